@@ -1,0 +1,1 @@
+//! The lexer of our small languages.

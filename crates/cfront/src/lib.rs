@@ -1,0 +1,3 @@
+//! A C preprocessor, parser and host interpreter.
+//!
+//! Internal to Planish: only the `planish` crate is a promised interface.

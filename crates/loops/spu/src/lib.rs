@@ -1,0 +1,3 @@
+//! The Cell SPU instruction set, simulator and plan verifier.
+//!
+//! Internal to Planish: only the `planish` crate is a promised interface.
