@@ -1,3 +1,23 @@
 //! Convolution kernels, their readers and their approximation.
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
+//!
+//! A [`Request`] is a filter as the user gave it, with real weights. [`Request::approximate`]
+//! turns it into a [`Filter`], whose weights are exact and whose registers are consistent.
+
+mod approximate;
+mod cain;
+mod kernel;
+pub mod limits;
+mod matrix;
+mod number;
+mod registers;
+mod request;
+mod settings;
+
+pub use approximate::Approximation;
+pub use kernel::{Filter, Kernel, Output, RealKernel, Tap};
+pub use number::parse_number;
+pub use registers::{CHIP_REGISTERS, Registers, is_identifier, lettered_registers};
+pub use request::{Overrides, Request};
+pub use settings::{Dialect, MacroSet, Objective, Settings};

@@ -1,0 +1,50 @@
+//! What a filter file may say about how to compile it.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+/// The instructions that a program may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MacroSet {
+    /// `mov`, `movx`, `add` of two, `sub`, `neg`, `res` and `divq`.
+    Basic,
+    /// Every linear macro but `divq`.
+    #[default]
+    All,
+}
+
+/// What the search makes small.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Objective {
+    #[default]
+    Macros,
+    Cycles,
+    /// The longest chain of instructions from an input to an output.
+    Depth,
+}
+
+/// How a listing is spelt.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// For the vendor's SDK.
+    #[default]
+    Scamp5,
+    /// For the JSS simulator, as methods of the object so named.
+    Jss { simulator: String },
+}
+
+impl Dialect {
+    /// JSS, with the usual name for the simulator.
+    pub fn jss() -> Self {
+        Self::Jss { simulator: "s".to_owned() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub time: Option<Duration>,
+    pub threads: Option<NonZeroUsize>,
+    pub macros: MacroSet,
+    pub objective: Objective,
+    pub dialect: Dialect,
+}

@@ -1,0 +1,62 @@
+//! A straight run of array instructions, and its text.
+
+use std::collections::BTreeSet;
+
+use planish_filter::Dialect;
+
+use crate::{AnalogReg, Instruction, Operand};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    /// The names of the general analogue registers.
+    pub registers: Vec<String>,
+    pub instructions: Vec<Instruction>,
+}
+
+impl Listing {
+    pub fn cycles(&self) -> usize {
+        self.instructions.iter().map(|instruction| instruction.op().cycles()).sum()
+    }
+
+    /// The general register so named.
+    pub fn register(&self, name: &str) -> Option<AnalogReg> {
+        let index = self.registers.iter().position(|known| known == name)?;
+        u8::try_from(index).ok().map(AnalogReg::General)
+    }
+
+    /// The analogue registers that it changes.
+    pub fn written(&self) -> BTreeSet<AnalogReg> {
+        let steps = self.instructions.iter().flat_map(Instruction::bus_steps);
+        steps.flat_map(|step| step.writes).map(AnalogReg::storage).collect()
+    }
+
+    /// The listing between its kernel markers, headed by `comments`. Whatever could end a comment
+    /// early is taken out of them.
+    pub fn print(&self, dialect: &Dialect, comments: &[String]) -> String {
+        let (begin, end) = match dialect {
+            Dialect::Scamp5 => ("scamp5_kernel_begin();", "scamp5_kernel_end();"),
+            Dialect::Jss { .. } => ("/*Kernel Begin*/", "/*Kernel End*/"),
+        };
+        let mut lines = vec![begin.to_owned()];
+        for comment in comments {
+            let inert = comment.replace(|c: char| c.is_control() || c == '*' || c == '\\', " ");
+            lines.push(format!("/* {inert} */"));
+        }
+        lines.extend(self.instructions.iter().map(|one| self.statement(one, dialect)));
+        lines.push(end.to_owned());
+        lines.join("\n") + "\n"
+    }
+
+    /// One instruction as a line of code.
+    pub fn statement(&self, instruction: &Instruction, dialect: &Dialect) -> String {
+        let prefix = match dialect {
+            Dialect::Scamp5 => String::new(),
+            Dialect::Jss { simulator } => format!("{simulator}."),
+        };
+        let operands = instruction.operands().iter().map(|operand| match operand {
+            Operand::Analog(register) => format!("{prefix}{}", register.name(&self.registers)),
+            Operand::Direction(side) => side.name().to_owned(),
+        });
+        format!("{prefix}{}({});", instruction.op().name(), operands.collect::<Vec<_>>().join(", "))
+    }
+}

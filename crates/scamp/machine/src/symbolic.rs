@@ -1,0 +1,145 @@
+//! Runs bus steps on symbols, exactly. A value is a weighted sum of input pixels and of the two
+//! errors that a clean program cancels: the write offset and each split's mismatch.
+
+use std::collections::{BTreeMap, HashMap};
+
+use num_traits::{CheckedAdd, CheckedMul, Zero};
+
+use crate::{AnalogReg, BusFault, BusStep};
+
+pub type Weight = num_rational::Ratio<i128>;
+
+/// What a value is a sum of. `x` is pixels to the east and `y` to the north.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    /// What `register` held at the start.
+    Input { register: AnalogReg, x: i32, y: i32 },
+    /// What every write adds.
+    Offset,
+    /// How far a split's share is from even. It repeats, and so can cancel, only where the same
+    /// registers split the same signal.
+    Mismatch { split: usize, x: i32, y: i32 },
+}
+
+impl Symbol {
+    fn moved(mut self, (east, north): (i32, i32)) -> Self {
+        if let Self::Input { x, y, .. } | Self::Mismatch { x, y, .. } = &mut self {
+            (*x, *y) = (*x + east, *y + north);
+        }
+        self
+    }
+}
+
+/// Non-zero weights only.
+pub type Sum = BTreeMap<Symbol, Weight>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    pub sum: Sum,
+    /// How far the data has passed on each side, by [`Direction`](crate::Direction), even where
+    /// it cancels.
+    extent: [i32; 4],
+}
+
+impl Value {
+    /// The width of the border in which the value may be wrong.
+    pub fn reach(&self) -> usize {
+        self.extent.into_iter().max().unwrap_or(0) as usize
+    }
+
+    /// Adds `other`, as held by the pixel at `place`, times `weight`.
+    fn add(&mut self, other: &Self, weight: Weight, place: (i32, i32)) -> Result<(), Fault> {
+        for (symbol, part) in &other.sum {
+            let symbol = symbol.moved(place);
+            let held = self.sum.entry(symbol).or_default();
+            let total = part.checked_mul(&weight).and_then(|part| part.checked_add(held));
+            *held = total.ok_or(Fault::Overflow)?;
+            if held.is_zero() {
+                self.sum.remove(&symbol);
+            }
+        }
+        let outwards = [place.1, place.0, -place.1, -place.0];
+        for ((own, other), outwards) in self.extent.iter_mut().zip(other.extent).zip(outwards) {
+            *own = (*own).max(other + outwards);
+        }
+        Ok(())
+    }
+
+    fn of(symbol: Symbol) -> Self {
+        Self { sum: Sum::from([(symbol, Weight::ONE)]), extent: [0; 4] }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    TwiceOnBus(AnalogReg),
+    Unwritten(AnalogReg),
+    /// A weight no longer fits 128 bits.
+    Overflow,
+}
+
+/// The registers of one pixel far from the edge, with FLAG set everywhere.
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    values: BTreeMap<AnalogReg, Value>,
+    /// The first mismatch number of each split met so far.
+    splits: HashMap<(Vec<AnalogReg>, Sum), usize>,
+    mismatches: usize,
+    ideal_splits: bool,
+}
+
+impl Machine {
+    pub fn new(inputs: impl IntoIterator<Item = AnalogReg>) -> Self {
+        let input = |register| (register, Value::of(Symbol::Input { register, x: 0, y: 0 }));
+        Self { values: inputs.into_iter().map(input).collect(), ..Self::default() }
+    }
+
+    /// Leaves split mismatch out.
+    pub fn with_ideal_splits(self) -> Self {
+        Self { ideal_splits: true, ..self }
+    }
+
+    pub fn value(&self, register: AnalogReg) -> Option<&Value> {
+        self.values.get(&register)
+    }
+
+    pub fn step(&mut self, step: &BusStep) -> Result<(), Fault> {
+        step.check().map_err(|BusFault(register)| Fault::TwiceOnBus(register))?;
+        let mut share = Value::of(Symbol::Offset);
+        for &read in &step.reads {
+            let held = self.value(read.storage()).ok_or(Fault::Unwritten(read.storage()))?;
+            share.add(held, Weight::new(-1, step.writes.len() as i128), read.owner())?;
+        }
+        let mut writes = step.writes.to_vec();
+        writes.sort();
+        let mismatches = self.mismatches(&writes, &share);
+        for (index, write) in writes.into_iter().enumerate() {
+            let (x, y) = write.owner();
+            let mut value = Value::default();
+            value.add(&share, Weight::ONE, (-x, -y))?;
+            // Each share but the last has a mismatch of its own, and the last makes up for them.
+            let (own, sign) = match mismatches.get(index..=index) {
+                Some(own) => (own, Weight::ONE),
+                None => (&mismatches[..], -Weight::ONE),
+            };
+            for mismatch in own {
+                value.add(mismatch, sign, (-x, -y))?;
+            }
+            self.values.insert(write.storage(), value);
+        }
+        Ok(())
+    }
+
+    /// One mismatch for each of `writes` but the last.
+    fn mismatches(&mut self, writes: &[AnalogReg], share: &Value) -> Vec<Value> {
+        if writes.len() < 2 || self.ideal_splits {
+            return Vec::new();
+        }
+        let mut signal = share.sum.clone();
+        signal.retain(|symbol, _| matches!(symbol, Symbol::Input { .. }));
+        let first = *self.splits.entry((writes.to_vec(), signal)).or_insert(self.mismatches);
+        let end = first + writes.len() - 1;
+        self.mismatches = self.mismatches.max(end);
+        (first..end).map(|split| Value::of(Symbol::Mismatch { split, x: 0, y: 0 })).collect()
+    }
+}
