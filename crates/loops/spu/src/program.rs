@@ -1,0 +1,155 @@
+//! Programs with their place in the local store, and their listings.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Range;
+
+use crate::{Addressing, Effect, LocalStore, Opcode, QUAD_BYTES, Quad};
+
+pub const REGISTERS: usize = 128;
+pub const INSTRUCTION_BYTES: u32 = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Register(u8);
+
+impl Register {
+    pub fn new(number: usize) -> Option<Self> {
+        (number < REGISTERS).then_some(Self(number as u8))
+    }
+
+    pub fn number(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "${}", self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    pub target: Register,
+    sources: [Register; 3],
+    pub immediate: i32,
+    /// For a hint, the address of its branch.
+    pub branch: u32,
+}
+
+impl Instruction {
+    pub fn new(opcode: Opcode, target: Register, sources: &[Register], immediate: i32) -> Self {
+        let sources = std::array::from_fn(|i| sources.get(i).copied().unwrap_or_default());
+        Self { opcode, target, sources, immediate, branch: 0 }
+    }
+
+    /// An instruction without a result.
+    pub fn action(opcode: Opcode, sources: &[Register], immediate: i32) -> Self {
+        Self::new(opcode, Register::default(), sources, immediate)
+    }
+
+    pub fn sources(&self) -> &[Register] {
+        &self.sources[..self.opcode.describe().sources]
+    }
+
+    fn operands(&self) -> Vec<String> {
+        let description = self.opcode.describe();
+        let target = self.opcode.has_result().then_some(&self.target);
+        let registers = target.into_iter().chain(self.sources());
+        let mut operands: Vec<_> = registers.map(Register::to_string).collect();
+        let immediate = self.immediate;
+        match description.effect {
+            Effect::Load(Addressing::Displaced) | Effect::Store(Addressing::Displaced) => {
+                operands[1] = format!("{immediate}({})", operands[1]);
+            }
+            _ if description.immediate.is_none() => {}
+            Effect::Branch(..) | Effect::Hint(_) => operands.push(label(immediate as u32)),
+            Effect::Load(_) | Effect::Store(_) => operands.push(format!("{immediate:#x}")),
+            _ => operands.push(immediate.to_string()),
+        }
+        if matches!(description.effect, Effect::Hint(_)) {
+            operands.insert(0, label(self.branch));
+        }
+        operands
+    }
+}
+
+fn label(address: u32) -> String {
+    format!(".L{address:05x}")
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = format!("{:9}{}", self.opcode.describe().name, self.operands().join(", "));
+        f.write_str(line.trim_end())
+    }
+}
+
+/// Data at `origin`, then code, which runs from its first instruction to a `stop`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Program {
+    pub origin: u32,
+    pub data: Vec<Quad>,
+    pub code: Vec<Instruction>,
+    /// Comments for the listing, each before the instruction with its index.
+    pub remarks: Vec<(usize, String)>,
+}
+
+impl Program {
+    pub fn address_of(&self, instruction: usize) -> u32 {
+        self.data_range().end + instruction as u32 * INSTRUCTION_BYTES
+    }
+
+    pub fn data_range(&self) -> Range<u32> {
+        self.origin..self.origin + self.data.len() as u32 * QUAD_BYTES
+    }
+
+    /// The first free quadword after the code.
+    pub fn end(&self) -> u32 {
+        self.address_of(self.code.len()).next_multiple_of(QUAD_BYTES)
+    }
+
+    pub fn load_into(&self, store: &mut LocalStore) {
+        for (address, &quad) in self.data_range().step_by(QUAD_BYTES as usize).zip(&self.data) {
+            store.store(address, quad);
+        }
+    }
+
+    /// How many different registers the code writes.
+    pub fn registers_used(&self) -> usize {
+        let writers = self.code.iter().filter(|instruction| instruction.opcode.has_result());
+        writers.map(|instruction| instruction.target.number()).collect::<BTreeSet<_>>().len()
+    }
+
+    fn labelled_addresses(&self) -> BTreeSet<u32> {
+        let named = |instruction: &Instruction| match instruction.opcode.describe().effect {
+            Effect::Branch(Addressing::Absolute, _) => Some(instruction.immediate as u32),
+            Effect::Hint(_) => Some(instruction.branch),
+            _ => None,
+        };
+        self.code.iter().filter_map(named).collect()
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "    .org {:#x}", self.origin)?;
+        for quad in &self.data {
+            writeln!(f, "    .long {quad}")?;
+        }
+        let labelled = self.labelled_addresses();
+        let mut remarks = self.remarks.iter().peekable();
+        for (index, instruction) in self.code.iter().enumerate() {
+            let address = self.address_of(index);
+            while let Some((_, remark)) = remarks.next_if(|(at, _)| *at == index) {
+                writeln!(f, "# {remark}, at {address:#x}")?;
+            }
+            if labelled.contains(&address) {
+                writeln!(f, "{}:", label(address))?;
+            }
+            writeln!(f, "    {instruction}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,239 @@
+//! A cycle-level simulator: in-order dual issue, operand stalls, hints and missed branches.
+//!
+//! It leaves out instruction fetch, and so the contention for the local store's port.
+
+use std::ops::{Range, RangeInclusive};
+
+use crate::{Effect, INSTRUCTION_BYTES, Instruction, LocalStore, Pipe, Program, Quad, REGISTERS};
+
+/// How many instructions a hint may stand before its branch.
+pub const HINT_REACH: RangeInclusive<u32> = 8..=255;
+const MISSED_BRANCH_CYCLES: u64 = 18;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    pub cycles: u64,
+    /// Cycles in which nothing issued.
+    pub stalls: u64,
+    pub missed_branches: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("control went to {0:#x}, which is not code")]
+    WildBranch(u32),
+    #[error("the program was still running after {0} cycles")]
+    Runaway(u64),
+    #[error("the instruction at {at:#x} touched {address:#x}, which it may not")]
+    Trespass { at: u32, address: u32 },
+    #[error("the instruction at {0:#x} has an immediate that cannot be encoded")]
+    Immediate(u32),
+}
+
+/// What a program may do. It may always use its own data, and read what it may write.
+#[derive(Clone, Debug)]
+pub struct Permissions {
+    pub reads: Vec<Range<u32>>,
+    pub writes: Vec<Range<u32>>,
+    pub cycles: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Hint {
+    branch: u32,
+    target: u32,
+    ready: u64,
+}
+
+struct Core<'a> {
+    program: &'a Program,
+    permissions: &'a Permissions,
+    store: &'a mut LocalStore,
+    registers: [Quad; REGISTERS],
+    /// The cycle from which each register can be read.
+    ready: [u64; REGISTERS],
+    hint: Option<Hint>,
+    /// The last issue was the first half of a pair.
+    pair_open: bool,
+    /// Cycles that the last branch costs before anything more issues.
+    penalty: u64,
+    timing: Timing,
+}
+
+/// Runs a program whose data is in `store` already.
+pub fn simulate(
+    program: &Program,
+    store: &mut LocalStore,
+    permissions: &Permissions,
+) -> Result<Timing, Fault> {
+    let unencodable = |Instruction { opcode, immediate, .. }: &Instruction| {
+        opcode.describe().immediate.is_some() && !opcode.admits(*immediate)
+    };
+    if let Some(index) = program.code.iter().position(unencodable) {
+        return Err(Fault::Immediate(program.address_of(index)));
+    }
+    let mut core = Core {
+        program,
+        permissions,
+        store,
+        // No program may count on what its registers held before.
+        registers: [Quad::splat(0xdead_beef); REGISTERS],
+        ready: [0; REGISTERS],
+        hint: None,
+        pair_open: false,
+        penalty: 0,
+        timing: Timing::default(),
+    };
+    let mut next = Some(program.address_of(0));
+    while let Some(address) = next {
+        if core.timing.cycles > permissions.cycles {
+            return Err(Fault::Runaway(permissions.cycles));
+        }
+        let index = address.wrapping_sub(program.address_of(0)) / INSTRUCTION_BYTES;
+        let instruction = program.code.get(index as usize).ok_or(Fault::WildBranch(address))?;
+        let cycle = core.issue(address, instruction);
+        next = core.execute(address, instruction, cycle)?;
+    }
+    Ok(core.timing)
+}
+
+impl Core<'_> {
+    /// Finds the cycle in which the instruction issues.
+    fn issue(&mut self, address: u32, instruction: &Instruction) -> u64 {
+        let description = instruction.opcode.describe();
+        let pairs = self.pair_open && description.pipe == Pipe::Odd;
+        let mut cycle = self.timing.cycles + std::mem::take(&mut self.penalty) - u64::from(pairs);
+        for source in instruction.sources() {
+            cycle = cycle.max(self.ready[source.number()]);
+        }
+        if instruction.opcode.has_result() {
+            // Results must reach a register in program order.
+            let pending = self.ready[instruction.target.number()];
+            cycle = cycle.max(pending.saturating_sub(u64::from(description.latency)));
+        }
+        if let Some(hint) = self.hint.filter(|hint| hint.branch == address) {
+            cycle = cycle.max(hint.ready);
+        }
+        self.timing.stalls += cycle.saturating_sub(self.timing.cycles);
+        self.timing.cycles = cycle + 1;
+        self.pair_open = description.pipe == Pipe::Even && address.is_multiple_of(8);
+        cycle
+    }
+
+    /// Carries out the instruction, and gives the address of the next.
+    fn execute(
+        &mut self,
+        at: u32,
+        instruction: &Instruction,
+        cycle: u64,
+    ) -> Result<Option<u32>, Fault> {
+        let Instruction { opcode, immediate, branch, .. } = *instruction;
+        let mut operands = [Quad::default(); 3];
+        for (operand, source) in operands.iter_mut().zip(instruction.sources()) {
+            *operand = self.registers[source.number()];
+        }
+        let sources = &operands[..instruction.sources().len()];
+        let ready = cycle + u64::from(opcode.describe().latency);
+        let mut result = None;
+        match opcode.describe().effect {
+            Effect::Compute(_) => result = opcode.compute(sources, immediate),
+            Effect::Load(mode) => {
+                let address = self.permitted(at, mode.address(sources, immediate), false)?;
+                result = Some(self.store.load(address));
+            }
+            Effect::Store(mode) => {
+                let address = self.permitted(at, mode.address(sources, immediate), true)?;
+                self.store.store(address, operands[0]);
+            }
+            Effect::Branch(mode, test) => {
+                let taken = test(operands[0].preferred());
+                return Ok(Some(self.branch(at, taken.then(|| mode.address(sources, immediate)))));
+            }
+            Effect::Hint(mode) => {
+                let reaches = HINT_REACH.contains(&(branch.wrapping_sub(at) / INSTRUCTION_BYTES));
+                let target = mode.address(sources, immediate);
+                self.hint = reaches.then_some(Hint { branch, target, ready });
+            }
+            Effect::Nothing => {}
+            Effect::Stop => return Ok(None),
+        }
+        if let Some(result) = result {
+            self.registers[instruction.target.number()] = result;
+            self.ready[instruction.target.number()] = ready;
+        }
+        Ok(Some(at + INSTRUCTION_BYTES))
+    }
+
+    fn branch(&mut self, at: u32, taken: Option<u32>) -> u32 {
+        let following = at + INSTRUCTION_BYTES;
+        let expected = self.hint.filter(|hint| hint.branch == at).map(|hint| hint.target);
+        let target = taken.unwrap_or(following);
+        if target != expected.unwrap_or(following) {
+            self.timing.missed_branches += 1;
+            self.penalty = MISSED_BRANCH_CYCLES;
+        }
+        target
+    }
+
+    fn permitted(&self, at: u32, address: u32, writing: bool) -> Result<u32, Fault> {
+        let address = LocalStore::effective(address);
+        let within = |ranges: &[Range<u32>]| ranges.iter().any(|range| range.contains(&address));
+        let allowed = within(&self.permissions.writes)
+            || !writing && within(&self.permissions.reads)
+            || self.program.data_range().contains(&address);
+        if allowed { Ok(address) } else { Err(Fault::Trespass { at, address }) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Opcode::{self, *};
+    use crate::Register;
+
+    fn op(opcode: Opcode, target: usize, source: usize, immediate: i32) -> Instruction {
+        let register = |number| Register::new(number).unwrap();
+        Instruction::new(opcode, register(target), &[register(source); 3], immediate)
+    }
+
+    fn run(mut code: Vec<Instruction>) -> Result<Timing, Fault> {
+        code.push(op(Stop, 0, 0, 0));
+        let permissions = Permissions { reads: vec![], writes: vec![], cycles: 10_000 };
+        simulate(&Program { code, ..Program::default() }, &mut LocalStore::default(), &permissions)
+    }
+
+    #[test]
+    fn only_an_aligned_even_and_odd_instruction_issue_together() {
+        let (even, odd) = (op(Fa, 1, 0, 0), op(Shufb, 2, 0, 0));
+        assert_eq!(run(vec![even, odd]).unwrap().cycles, 2);
+        assert_eq!(run(vec![odd, even]).unwrap().cycles, 3);
+    }
+
+    #[test]
+    fn an_instruction_waits_for_its_operand() {
+        assert_eq!(run(vec![op(Fa, 1, 0, 0), op(Fa, 2, 1, 0)]).unwrap().stalls, 5);
+    }
+
+    #[test]
+    fn a_hinted_loop_misses_only_its_exit() {
+        let mut hint = op(Hbrr, 0, 0, 8);
+        hint.branch = 52;
+        let looped = |second| {
+            let mut code = vec![op(Il, 1, 0, 10), second, op(Ai, 1, 1, -1)];
+            code.extend([op(Lnop, 0, 0, 0), op(Nop, 0, 0, 0)].repeat(5));
+            code.push(op(Brnz, 0, 1, 8));
+            run(code).unwrap()
+        };
+        let (hinted, plain) = (looped(hint), looped(op(Lnop, 0, 0, 0)));
+        assert_eq!((hinted.missed_branches, plain.missed_branches), (1, 9));
+        // The hinted loop's first branch comes 8 cycles before its hint is ready.
+        assert_eq!(plain.cycles - hinted.cycles, 8 * MISSED_BRANCH_CYCLES - 8);
+    }
+
+    #[test]
+    fn a_wrong_program_is_stopped() {
+        assert_eq!(run(vec![op(Br, 0, 0, 0)]), Err(Fault::Runaway(10_000)));
+        assert_eq!(run(vec![op(Lqa, 0, 0, 64)]), Err(Fault::Trespass { at: 0, address: 64 }));
+        assert_eq!(run(vec![op(Ai, 0, 0, 512)]), Err(Fault::Immediate(0)));
+    }
+}
