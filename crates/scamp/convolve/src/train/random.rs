@@ -1,0 +1,184 @@
+//! Seeded random filters of the kinds that people compile.
+
+use planish_filter::{Filter, Kernel, Output, Registers, Tap, lettered_registers};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+/// How the weights of a kernel are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Evenly from 0 to 1.
+    Positive,
+    /// Evenly from -1 to 1.
+    Signed,
+    /// Like a trained network's: bell-shaped, and alike in neighbouring taps.
+    Learned,
+    /// A column times a row, each symmetric or antisymmetric.
+    Separable,
+    /// A function of the distance from the centre.
+    Round,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe {
+    pub kind: Kind,
+    pub side: usize,
+    pub depth: u32,
+    /// The chance that a weight is zeroed.
+    pub sparsity: f64,
+    pub outputs: usize,
+    pub inputs: usize,
+    pub registers: usize,
+}
+
+impl Recipe {
+    pub fn filter(&self, random: &mut impl Rng) -> Filter {
+        let available = lettered_registers(self.registers);
+        let mut outputs: Vec<Output> = Vec::new();
+        for register in &available[..self.outputs] {
+            let kernel = match (self.kind, &outputs[..]) {
+                (Kind::Separable, [first]) => {
+                    first.kernel.iter().map(|(t, &w)| (Tap { x: -t.y, y: t.x, ..*t }, w)).collect()
+                }
+                _ => std::iter::repeat_with(|| self.kernel(random))
+                    .find(|k| !k.is_empty())
+                    .unwrap_or_default(),
+            };
+            outputs.push(Output { register: register.clone(), kernel });
+        }
+        let registers =
+            Registers { inputs: available[..self.inputs].to_vec(), available, kept: Vec::new() };
+        Filter { name: "random".to_owned(), depth: self.depth, outputs, registers }
+    }
+
+    fn kernel(&self, random: &mut impl Rng) -> Kernel {
+        let mut kernel = Kernel::new();
+        for channel in 0..self.inputs {
+            for (cell, weight) in self.weights(random).into_iter().enumerate() {
+                if weight != 0 && !random.random_bool(self.sparsity) {
+                    let tap = Tap::of_cell(
+                        channel,
+                        (cell / self.side, cell % self.side),
+                        (self.side, self.side),
+                    );
+                    kernel.insert(tap, weight);
+                }
+            }
+        }
+        kernel
+    }
+
+    fn weights(&self, random: &mut impl Rng) -> Vec<i32> {
+        let (side, one) = (self.side, 1 << self.depth);
+        let cells = (0..side * side).map(|cell| (cell / side, cell % side));
+        match self.kind {
+            Kind::Positive => cells.map(|_| random.random_range(0..=one)).collect(),
+            Kind::Signed => cells.map(|_| random.random_range(-one..=one)).collect(),
+            Kind::Separable => {
+                let (column, row) = (profile(side, random), profile(side, random));
+                cells.map(|(i, j)| column[i] * row[j]).collect()
+            }
+            Kind::Learned => {
+                let noise: Vec<f64> =
+                    (0..(side + 1).pow(2)).map(|_| random.random_range(-1.0..1.0)).collect();
+                let at = |i: usize, j: usize| noise[i * (side + 1) + j];
+                quantised(
+                    cells.map(|(i, j)| 1.5 * at(i, j) + at(i + 1, j) + at(i, j + 1)).collect(),
+                    one,
+                )
+            }
+            Kind::Round => {
+                let (spread, ring) = (
+                    random.random_range(0.15..0.5) * side as f64,
+                    f64::from(random.random_range(0..2)),
+                );
+                let offset = |index: usize| (index as f64 - (side - 1) as f64 / 2.0) / spread;
+                let squares = cells.map(|(i, j)| (offset(i).powi(2) + offset(j).powi(2)) / 2.0);
+                quantised(
+                    squares.map(|r| (1.0 - ring * r) * (-r).exp()).collect(),
+                    one.min(random.random_range(4..24)),
+                )
+            }
+        }
+    }
+}
+
+/// Scaled so that the largest magnitude is `one`.
+fn quantised(weights: Vec<f64>, one: i32) -> Vec<i32> {
+    let largest = weights.iter().fold(1e-9, |most: f64, weight| most.max(weight.abs()));
+    weights.iter().map(|weight| (weight / largest * f64::from(one)).round() as i32).collect()
+}
+
+/// A product of short factors, or small weights that mirror about the centre.
+fn profile(side: usize, random: &mut impl Rng) -> Vec<i32> {
+    let mut weights = vec![1];
+    if random.random_bool(0.5) {
+        for _ in 1..side {
+            let sign = if random.random_bool(0.8) { 1 } else { -1 };
+            let padded = || [0].iter().chain(&weights).chain(&[0]);
+            weights = padded().zip(padded().skip(1)).map(|(a, b)| a + sign * b).collect();
+        }
+        return weights;
+    }
+    let (most, sign) = (random.random_range(1..6), if random.random_bool(0.7) { 1 } else { -1 });
+    let half: Vec<_> = (0..side.div_ceil(2)).map(|_| random.random_range(1..=most)).collect();
+    let weight = |index: usize| match index.cmp(&(side - 1 - index)) {
+        std::cmp::Ordering::Less => half[index],
+        std::cmp::Ordering::Equal => half[index] * (1 + sign) / 2,
+        std::cmp::Ordering::Greater => half[side - 1 - index] * sign,
+    };
+    (0..side).map(weight).collect()
+}
+
+/// A filter from a mix of recipes, most of them small.
+pub fn any_filter(random: &mut impl Rng) -> Filter {
+    use Kind::{Learned, Positive, Round, Separable, Signed};
+    let mut pick = |choices: &[usize]| *choices.choose(random).expect("there are choices");
+    let kind =
+        [Positive, Signed, Learned, Separable, Round][pick(&[0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 4])];
+    let structured = matches!(kind, Separable | Round);
+    let side = if structured {
+        pick(&[3, 3, 4, 5, 5, 5, 7])
+    } else {
+        pick(&[2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7])
+    };
+    let outputs = match side {
+        _ if structured => pick(&[1, 1, 2]),
+        ..=3 => pick(&[1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 6, 8]),
+        _ => pick(&[1, 1, 1, 1, 1, 2]),
+    };
+    let recipe = Recipe {
+        kind,
+        side,
+        depth: match outputs * side * side {
+            _ if structured => {
+                pick(&[0, 2, 3, 4, 4, 5, 6, 8]).max(if kind == Round { 3 } else { 0 })
+            }
+            ..=18 => pick(&[0, 1, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 8]),
+            _ => pick(&[1, 2, 2, 3, 3, 3, 4]),
+        } as u32,
+        sparsity: if structured { 0.0 } else { pick(&[0, 0, 0, 0, 0, 2, 5]) as f64 / 10.0 },
+        outputs,
+        inputs: if side <= 3 && outputs <= 3 && !structured {
+            pick(&[1, 1, 1, 1, 1, 2])
+        } else {
+            1
+        },
+        registers: if outputs > 4 {
+            pick(&[12, 18])
+        } else {
+            pick(&[4, 5, 6, 6, 6, 6, 6, 6, 6, 6, 6, 8, 12]).max(outputs + 2)
+        },
+    };
+    let mut filter = recipe.filter(random);
+    if structured && random.random_bool(0.7) {
+        let largest = filter
+            .outputs
+            .iter()
+            .flat_map(|output| output.kernel.values())
+            .map(|w| w.unsigned_abs())
+            .max();
+        filter.depth = filter.depth.max(largest.unwrap_or(1).ilog2());
+    }
+    filter
+}
