@@ -1,6 +1,9 @@
 //! The `planish` command: parses the command line and turns each outcome into an exit code.
 
 pub mod commands;
+mod compilation;
+mod flags;
+mod progress;
 pub mod terminal;
 
 use std::process::ExitCode;

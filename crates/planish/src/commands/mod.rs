@@ -1,7 +1,10 @@
 //! The subcommands, by family.
 
+mod bench;
+mod compile;
 pub mod connex;
 pub mod loops;
+mod report;
 pub mod simulate;
 
 use planish_base::Diagnostic;
@@ -14,6 +17,10 @@ pub enum Verdict {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Compile convolution kernels to a short, verified SCAMP-5 program
+    Compile(compile::Arguments),
+    /// Compile every filter in a folder, and tabulate the results beside a baseline
+    Bench(bench::Arguments),
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]
@@ -25,6 +32,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
         match self {
+            Self::Compile(arguments) => arguments.run(json),
+            Self::Bench(arguments) => arguments.run(json),
             Self::Simulate(command) => command.run(json),
             Self::Connex(command) => command.run(json),
             Self::Loops(command) => command.run(json),

@@ -18,6 +18,15 @@ pub struct Approximation {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// An approximation's error, rounded for reading but never to zero.
+pub fn show_error(error: f64) -> String {
+    match error {
+        0.0 => "0".to_owned(),
+        ..1e-3 => format!("{error:.1e}"),
+        _ => format!("{error:.4}"),
+    }
+}
+
 impl Request {
     /// Rounds at the smallest depth that meets the error, or else at the largest allowed.
     pub fn approximate(&self) -> Result<Approximation, Diagnostic> {
@@ -76,7 +85,7 @@ impl Request {
     }
 
     fn excess_warning(&self, error: f64, depth: u32) -> Diagnostic {
-        let shown = if error < 1e-4 { format!("{error:.1e}") } else { format!("{error:.4}") };
+        let shown = show_error(error);
         Diagnostic::warning(format!(
             "rounding the weights to multiples of 1/{} makes an error of {shown}, more than the {} \
              asked for",

@@ -15,7 +15,7 @@ mod registers;
 mod request;
 mod settings;
 
-pub use approximate::Approximation;
+pub use approximate::{Approximation, show_error};
 pub use kernel::{Filter, Kernel, Output, RealKernel, Tap};
 pub use number::parse_number;
 pub use registers::{CHIP_REGISTERS, Registers, is_identifier, lettered_registers};
