@@ -1,3 +1,36 @@
-//! A C preprocessor, parser and host interpreter.
+//! A C preprocessor, parser and host interpreter, also for the SCAMP-5 SDK's subset of C++.
+//!
+//! [`parse`] gives a typed [`Program`]. An [`Interpreter`] runs it over bounds-checked memory,
+//! and asks a [`Host`] for everything that the C library does not supply.
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
+
+mod arithmetic;
+mod ast;
+mod interpreter;
+mod library;
+mod options;
+mod parser;
+mod preprocess;
+mod source;
+mod types;
+mod walk;
+
+use planish_base::{Diagnostic, Source};
+
+pub use ast::*;
+pub use interpreter::{
+    Capture, ExternalCall, Host, Interpreter, LoopOutcome, Memory, MemoryFault, Pointer, Stop,
+    Stream, Value,
+};
+pub use library::format;
+pub use options::{Dialect, Header, Options};
+pub use source::{MOST_SOURCE_BYTES, Sources, Span};
+pub use types::*;
+pub use walk::Node;
+
+/// Preprocesses, parses and type-checks `text`. Local includes are found beside the file `name`.
+pub fn parse(name: &str, text: &str, options: &Options) -> Result<Program, Diagnostic> {
+    let unit = preprocess::preprocess(Source::new(name, text), options)?;
+    parser::parse(unit, options)
+}

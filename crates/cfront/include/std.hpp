@@ -1,0 +1,154 @@
+// The parts of C++'s library that programs for the SDK use. Nothing has a destructor.
+#include <stdlib.h>
+
+namespace std {
+
+template <class Signature> using function = Signature *;
+
+template <class T> struct initializer_list {
+    T *__first;
+    size_t __count;
+    size_t size() { return __count; }
+    T *begin() { return __first; }
+    T *end() { return __first + __count; }
+};
+
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+template <class T> T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
+template <class T> void swap(T &a, T &b) { T kept = a; a = b; b = kept; }
+template <class T, class V> void fill(T *p, T *end, V value) { while (p != end) *p++ = value; }
+template <class T> T *copy(T *p, T *end, T *to) { while (p != end) *to++ = *p++; return to; }
+
+template <class T, class S> S accumulate(T *p, T *end, S sum) {
+    while (p != end) sum = sum + *p++;
+    return sum;
+}
+
+template <class T> T *max_element(T *p, T *end) {
+    T *best = p;
+    for (; p != end; p++) if (*best < *p) best = p;
+    return best;
+}
+
+template <class T, class U> struct pair { T first; U second; };
+template <class T, class U> pair<T, U> make_pair(T first, U second) { return {first, second}; }
+
+template <class T, size_t Count> struct array {
+    T __items[Count];
+    T &operator[](size_t i) { return __items[i]; }
+    T &at(size_t i) { return __items[i]; }
+    size_t size() { return Count; }
+    T *data() { return __items; }
+    T *begin() { return __items; }
+    T *end() { return __items + Count; }
+    void fill(T value) { for (T &item : __items) item = value; }
+};
+
+// Its block is exactly as long as its contents, so that every index is checked.
+template <class T> class vector {
+    T *__items = nullptr;
+    size_t __count = 0;
+    void __allocate(size_t count) {
+        __items = (T *)realloc(__items, count * sizeof(T));
+        __count = count;
+    }
+
+public:
+    vector() {}
+    vector(size_t count, T value = T()) { resize(count, value); }
+    vector(initializer_list<T> list) { for (T &item : list) push_back(item); }
+    vector(const vector &other) { *this = other; }
+    vector &operator=(const vector &other) {
+        if (this == &other) return *this;
+        clear();
+        __allocate(other.__count);
+        for (size_t i = 0; i < __count; i++) __items[i] = other.__items[i];
+        return *this;
+    }
+    void resize(size_t count, T value = T()) {
+        size_t i = __count;
+        for (__allocate(count); i < count; i++) __items[i] = value;
+    }
+    void reserve(size_t) {}
+    void push_back(T value) { resize(__count + 1, value); }
+    void pop_back() { __allocate(__count - 1); }
+    void clear() { __allocate(0); }
+    T &operator[](size_t i) { return __items[i]; }
+    T &at(size_t i) { return __items[i]; }
+    T &front() { return __items[0]; }
+    T &back() { return __items[__count - 1]; }
+    size_t size() { return __count; }
+    bool empty() { return __count == 0; }
+    T *data() { return __items; }
+    T *begin() { return __items; }
+    T *end() { return __items + __count; }
+};
+
+// Holds its text in place, so that making one each frame takes no more memory.
+class string {
+    char __text[4096];
+
+public:
+    string() {}
+    string(const char *text) { *this += text; }
+    string &operator+=(const char *text) {
+        if (size() + strlen(text) >= sizeof __text) __builtin_fail("a string is over 4095 bytes long");
+        strcat(__text, text);
+        return *this;
+    }
+    string &operator+=(const string &other) { return *this += other.c_str(); }
+    string &operator+=(char letter) { char text[] = {letter, 0}; return *this += text; }
+    char &operator[](size_t i) { return __text[i]; }
+    const char *c_str() { return __text; }
+    size_t size() { return strlen(__text); }
+    size_t length() { return size(); }
+    bool empty() { return __text[0] == 0; }
+    void clear() { __text[0] = 0; }
+};
+
+inline string operator+(string a, const string &b) { return a += b; }
+inline bool operator==(const string &a, const string &b) { return !strcmp(a.c_str(), b.c_str()); }
+inline bool operator!=(const string &a, const string &b) { return !(a == b); }
+inline string __printed(const char *form, double x) { char text[320]; sprintf(text, form, x); return text; }
+inline string to_string(long n) { char text[24]; sprintf(text, "%ld", n); return text; }
+inline string to_string(unsigned long n) { char text[24]; sprintf(text, "%lu", n); return text; }
+inline string to_string(double x) { return __printed("%f", x); }
+
+// The same numbers on every run.
+struct random_device {
+    unsigned operator()() { return rand(); }
+};
+
+class mt19937 {
+    unsigned __state[624];
+    int __next = 0;
+
+public:
+    mt19937(unsigned value = 5489) { seed(value); }
+    void seed(unsigned value) {
+        for (int i = 0; i < 624; i++) {
+            __state[i] = value;
+            value = 1812433253u * (value ^ value >> 30) + i + 1;
+        }
+        __next = 0;
+    }
+    unsigned operator()() {
+        unsigned joined = (__state[__next] & 0x80000000) | (__state[(__next + 1) % 624] & 0x7fffffff);
+        unsigned x = __state[(__next + 397) % 624] ^ joined >> 1 ^ (joined & 1) * 0x9908b0df;
+        __state[__next] = x;
+        __next = (__next + 1) % 624;
+        x ^= x >> 11;
+        x ^= x << 7 & 0x9d2c5680;
+        x ^= x << 15 & 0xefc60000;
+        return x ^ x >> 18;
+    }
+};
+
+template <class T = int> struct uniform_int_distribution {
+    T __low, __high;
+    uniform_int_distribution(T low, T high) : __low(low), __high(high) {}
+    T operator()(mt19937 &source) { return __low + (T)(((long)__high - __low + 1ul) * source() >> 32); }
+};
+
+}

@@ -1,0 +1,40 @@
+//! What an embedder chooses before parsing.
+
+use std::path::PathBuf;
+
+/// The language of the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// C17 with gcc's common extensions.
+    #[default]
+    C,
+    /// The C++ that programs for the SCAMP-5 SDK are written in.
+    Cpp,
+}
+
+/// A header that the embedder supplies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The file name that `#include` asks for, without a folder.
+    pub name: String,
+    /// Its text. It is read at most once.
+    pub text: String,
+}
+
+/// Settings for [`parse`](crate::parse).
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The language.
+    pub dialect: Dialect,
+    /// Macros as `-D NAME=VALUE` gives them.
+    pub defines: Vec<(String, String)>,
+    /// Further headers, searched after the user's folders.
+    pub headers: Vec<Header>,
+    /// Headers that are included before the first line.
+    pub implied_includes: Vec<String>,
+    /// Folders as `-I` gives them.
+    pub include_folders: Vec<PathBuf>,
+    /// Accepts a fragment: statements outside any function, which run at startup, and calls
+    /// that end at the end of a line without a semicolon.
+    pub allow_fragments: bool,
+}

@@ -1,0 +1,163 @@
+//! C's conversions: decay, promotion, assignment and casts.
+
+use super::folding::converted;
+use super::initializers::Init;
+use super::{Parsed, Parser};
+use crate::ast::{Expr, ExprKind};
+use crate::types::{FloatType, IntType, Length, Type};
+
+/// The type that a value of `ty` has once it is read.
+pub(super) fn decayed(ty: &Type) -> Type {
+    match ty {
+        Type::Array(element, _) => Type::Pointer(element.clone()),
+        Type::Function(_) => ty.pointer_to(),
+        _ => ty.clone(),
+    }
+}
+
+/// The integer promotions.
+pub(super) fn promoted(ty: &Type) -> Type {
+    match ty {
+        Type::Bool | Type::Int(IntType { bits: 8 | 16, .. }) => Type::INT,
+        _ => ty.clone(),
+    }
+}
+
+/// The usual arithmetic conversions.
+pub(super) fn common_type(a: &Type, b: &Type) -> Type {
+    match (promoted(a), promoted(b)) {
+        (Type::Float(a), Type::Float(b)) => Type::Float(a.max(b)),
+        (Type::Float(float), _) | (_, Type::Float(float)) => Type::Float(float),
+        (Type::Int(a), Type::Int(b)) if a.bits == b.bits => Type::int(a.bits, a.signed && b.signed),
+        (Type::Int(a), Type::Int(b)) => Type::Int(if a.bits > b.bits { a } else { b }),
+        (other, _) => other,
+    }
+}
+
+/// The type that arithmetic on `a` and `b` is done in.
+pub(super) fn working_type(a: &Type, b: &Type) -> Type {
+    match common_type(a, b) {
+        Type::Float(FloatType::Half) => Type::FLOAT,
+        ty => ty,
+    }
+}
+
+pub(super) fn is_null(expr: &Expr) -> bool {
+    expr.as_int() == Some(0)
+}
+
+/// Equality, except that an array's length only counts where both are constants.
+pub(super) fn is_same_type(a: &Type, b: &Type) -> bool {
+    match (a, b) {
+        (Type::Array(_, Length::Fixed(m)), Type::Array(_, Length::Fixed(n))) if m != n => false,
+        (Type::Array(a, _), Type::Array(b, _))
+        | (Type::Pointer(a), Type::Pointer(b))
+        | (Type::Reference(a), Type::Reference(b)) => is_same_type(a, b),
+        _ => a == b,
+    }
+}
+
+impl Parser {
+    /// Reads `expr`: an array or function becomes a pointer, and a constant its value.
+    pub(super) fn value(&mut self, expr: Expr) -> Parsed<Expr> {
+        let span = expr.span;
+        match (&expr.kind, &expr.ty) {
+            (_, Type::Void) => {
+                self.fail(span, "this has no value", "use it as a statement of its own")
+            }
+            (_, Type::Array(..)) => {
+                Ok(Expr { ty: decayed(&expr.ty), kind: ExprKind::AddressOf(Box::new(expr)), span })
+            }
+            (ExprKind::Index { base, .. }, Type::Function(_)) => Ok((**base).clone()),
+            (ExprKind::Var(id), _) => Ok(match &self.variable_facts[id.0].constant {
+                Some(constant) => Expr { span, ..constant.clone() },
+                None => expr,
+            }),
+            _ => Ok(expr),
+        }
+    }
+
+    /// A number or pointer.
+    pub(super) fn scalar(&mut self, expr: Expr) -> Parsed<Expr> {
+        let value = self.value(expr)?;
+        if value.ty.is_scalar() {
+            return Ok(value);
+        }
+        let message = format!("`{}` is neither true nor false", self.describe(&value.ty));
+        self.fail(value.span, message, "test a number or a pointer")
+    }
+
+    pub(super) fn promoted_integer(&mut self, expr: Expr) -> Parsed<Expr> {
+        let value = self.value(expr)?;
+        if value.ty.is_integer() {
+            let ty = promoted(&value.ty);
+            return Ok(converted(value, &ty));
+        }
+        let message = format!("expected an integer, found `{}`", self.describe(&value.ty));
+        self.fail(value.span, message, "cast it to `int`")
+    }
+
+    /// Converts as an assignment does.
+    pub(super) fn convert(&mut self, expr: Expr, to: &Type) -> Parsed<Expr> {
+        let value = self.value(expr)?;
+        match (&value.ty, to) {
+            (Type::Record(from), Type::Record(id)) if from == id => self.copy_of(value, *id),
+            (_, Type::Record(id)) if !self.constructors(*id).is_empty() => {
+                self.nested(|parser| parser.new_object(Init::Value(value), to))
+            }
+            (from, _) if from.is_arithmetic() && to.is_arithmetic() => Ok(converted(value, to)),
+            (Type::Pointer(_), Type::Pointer(_) | Type::Bool) => Ok(converted(value, to)),
+            (_, Type::Pointer(_)) if is_null(&value) => Ok(converted(value, to)),
+            _ => self.mismatch(&value, to),
+        }
+    }
+
+    pub(super) fn cast(&mut self, expr: Expr, to: &Type) -> Parsed<Expr> {
+        if *to == Type::Void {
+            return Ok(Expr {
+                span: expr.span,
+                kind: ExprKind::Convert(Box::new(expr)),
+                ty: Type::Void,
+            });
+        }
+        if let Type::Reference(_) = to {
+            return self.make_value(Init::Value(expr), to).map(super::pointee);
+        }
+        let value = self.value(expr)?;
+        let is_address = |ty: &Type| ty.is_integer() || ty.is_pointer();
+        if is_address(&value.ty) && is_address(to) {
+            Ok(converted(value, to))
+        } else {
+            self.convert(value, to)
+        }
+    }
+
+    fn mismatch<T>(&self, value: &Expr, to: &Type) -> Parsed<T> {
+        let message =
+            format!("expected `{}`, found `{}`", self.describe(to), self.describe(&value.ty));
+        self.fail(value.span, message, "give a value of the expected type")
+    }
+
+    /// An argument after `...`.
+    pub(super) fn variadic_argument(&mut self, expr: Expr) -> Parsed<Expr> {
+        let value = self.value(expr)?;
+        let ty =
+            if matches!(value.ty, Type::Float(_)) { Type::DOUBLE } else { promoted(&value.ty) };
+        Ok(converted(value, &ty))
+    }
+
+    /// `&object`. An aggregate always lives in memory, so it need not be a place.
+    pub(super) fn address_of(&mut self, object: Expr) -> Parsed<Expr> {
+        let (ty, span) = (object.ty.pointer_to(), object.span);
+        if let ExprKind::Closure(..) = object.kind {
+            return Ok(object);
+        }
+        if !object.is_place() && !object.ty.is_aggregate() {
+            return self.fail(span, "this value has no address", "store it in a variable first");
+        }
+        if let ExprKind::Var(id) = object.kind {
+            self.program.variables[id.0].address_taken = true;
+        }
+        Ok(Expr { kind: ExprKind::AddressOf(Box::new(object)), ty, span })
+    }
+}

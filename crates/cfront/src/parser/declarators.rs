@@ -1,0 +1,284 @@
+//! Declarators: the pointers, arrays and parameter lists around a declared name.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::initializers::Init;
+use super::scopes::{Entity, ScopeId};
+use super::{MOST_NESTING, Name, Parsed, Parser};
+use crate::ast::{Initializer, Stmt, StmtKind, Storage, VarId};
+use crate::preprocess::lexer::TokenKind;
+use crate::source::Span;
+use crate::types::{Length, Signature, Type};
+
+#[derive(Clone, Default)]
+pub(super) struct Declarator {
+    pub name: Option<Name>,
+    /// The `Owner` of `Owner::name`.
+    pub owner: Option<Entity>,
+    pub span: Span,
+    /// Applied to the base type in this order.
+    pub derivations: Vec<Derivation>,
+}
+
+#[derive(Clone)]
+pub(super) enum Derivation {
+    Pointer,
+    Reference,
+    Array(Length),
+    Function(Parameters),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Parameters {
+    pub scope: ScopeId,
+    pub variables: Vec<VarId>,
+    pub defaults: Vec<Option<Init>>,
+    pub variadic: bool,
+    /// The type after `->`.
+    pub result: Option<Type>,
+    /// Sets the lengths of variable-length array parameters.
+    pub prologue: Vec<Stmt>,
+    /// Every variable that the list made. A definition adopts them.
+    pub made: Range<usize>,
+}
+
+impl Declarator {
+    /// The parameters, if this declares a function.
+    pub(super) fn parameters(&self) -> Option<&Parameters> {
+        match self.derivations.last() {
+            Some(Derivation::Function(parameters)) => Some(parameters),
+            _ => None,
+        }
+    }
+}
+
+impl Parser {
+    /// A declarator that must have a name.
+    pub(super) fn named_declarator(&mut self) -> Parsed<(Name, Declarator)> {
+        let declarator = self.declarator(true)?;
+        match declarator.name.clone() {
+            Some(name) => Ok((name, declarator)),
+            None => self.unexpected("a name"),
+        }
+    }
+
+    pub(super) fn abstract_declarator(&mut self) -> Parsed<Declarator> {
+        self.declarator(false)
+    }
+
+    fn declarator(&mut self, may_be_named: bool) -> Parsed<Declarator> {
+        let mut derivations = Vec::new();
+        loop {
+            self.qualifiers()?;
+            if self.eat("*") {
+                derivations.push(Derivation::Pointer);
+            } else if self.is_cpp && (self.eat("&") || self.eat("&&")) {
+                derivations.push(Derivation::Reference);
+            } else {
+                break;
+            }
+        }
+        let mut inner = self.declarator_core(may_be_named)?;
+        let scope = inner.owner.as_ref().and_then(|owner| self.scope_of(owner));
+        let suffixes = self.within(scope.unwrap_or(self.scope), Self::declarator_suffixes)?;
+        derivations.extend(suffixes.into_iter().rev());
+        derivations.append(&mut inner.derivations);
+        Ok(Declarator { derivations, ..inner })
+    }
+
+    fn declarator_core(&mut self, may_be_named: bool) -> Parsed<Declarator> {
+        let mut core = Declarator { span: self.here(), ..Declarator::default() };
+        if self.at("(") {
+            let next = self.ahead(1);
+            let is_name = may_be_named && next.kind == TokenKind::Word;
+            if next.is("*") || next.is("&") || (is_name && !self.type_starts_at(1)?) {
+                self.advance();
+                core = self.nested(|parser| parser.declarator(may_be_named))?;
+                self.expect(")")?;
+            }
+        } else if may_be_named && self.peek().kind == TokenKind::Word {
+            while self.is_cpp && self.ahead(1).is("::") {
+                let name = self.word()?;
+                let scope = core.owner.as_ref().and_then(|owner| self.scope_of(owner));
+                core.owner = self.lookup_from(scope.unwrap_or(self.scope), &name);
+                if core.owner.is_none() {
+                    return self.undeclared(&name, core.span);
+                }
+                self.advance();
+            }
+            core.name = Some(self.declared_name()?);
+            core.span = self.since(core.span);
+        }
+        Ok(core)
+    }
+
+    /// A word, or an operator's name such as `operator[]`.
+    pub(super) fn declared_name(&mut self) -> Parsed<Name> {
+        let word = self.word()?;
+        if !self.is_cpp || &*word != "operator" {
+            return Ok(word);
+        }
+        if self.peek().kind != TokenKind::Punctuator {
+            return self.unsupported(self.here(), "conversion operators");
+        }
+        let mut name = format!("operator{}", self.advance().text);
+        if self.at(")") || self.at("]") || self.at(">") {
+            name.push_str(&self.advance().text);
+        }
+        Ok(name.into())
+    }
+
+    fn declarator_suffixes(&mut self) -> Parsed<Vec<Derivation>> {
+        let mut suffixes = Vec::new();
+        loop {
+            if self.eat("[") {
+                suffixes.push(Derivation::Array(self.array_length()?));
+            } else if self.at_parameters()? {
+                suffixes.push(Derivation::Function(self.nested(Self::parameters)?));
+            } else {
+                self.qualifiers()?;
+                return Ok(suffixes);
+            }
+        }
+    }
+
+    /// In C++ a `(` may also start the arguments of a constructor.
+    fn at_parameters(&mut self) -> Parsed<bool> {
+        let is_plain = !self.is_cpp || self.ahead(1).is(")") || self.ahead(1).is("...");
+        Ok(self.at("(") && (is_plain || self.declaration_starts_at(1)?))
+    }
+
+    fn array_length(&mut self) -> Parsed<Length> {
+        self.eat("static");
+        self.qualifiers()?;
+        if self.at("*") && self.ahead(1).is("]") {
+            self.advance();
+        }
+        if self.eat("]") {
+            return Ok(Length::Unknown);
+        }
+        let count = self.assignment()?;
+        let span = count.span;
+        self.expect("]")?;
+        let count = self.promoted_integer(count)?;
+        match count.as_int().map(u64::try_from) {
+            Some(Ok(count)) => Ok(Length::Fixed(count)),
+            Some(Err(_)) => self.fail(span, "this array's length is negative", "make it positive"),
+            None => {
+                let value = Initializer::Value(self.convert(count, &Type::LONG)?);
+                let length =
+                    self.new_variable("", Type::LONG, Storage::Local(self.body.function), span);
+                self.array_lengths
+                    .push(Stmt { kind: StmtKind::Declare(length, Some(value)), span });
+                Ok(Length::Variable(length))
+            }
+        }
+    }
+
+    pub(super) fn parameters(&mut self) -> Parsed<Parameters> {
+        self.expect("(")?;
+        let outer_lengths = std::mem::take(&mut self.array_lengths);
+        let first = self.program.variables.len();
+        let scope = self.new_scope(self.scope, false);
+        let variadic = !self.is_cpp && self.at(")");
+        let mut parameters = Parameters { scope, variadic, ..Parameters::default() };
+        if self.at("void") && self.ahead(1).is(")") {
+            self.advance();
+        }
+        self.within(scope, |parser| {
+            parser.list(")", |parser| parser.parameter(&mut parameters))?;
+            parser.qualifiers()?;
+            parser.eat("override");
+            if parser.is_cpp && parser.eat("->") {
+                parameters.result = Some(parser.type_name()?);
+            }
+            Parsed::Ok(())
+        })?;
+        parameters.prologue = std::mem::replace(&mut self.array_lengths, outer_lengths);
+        parameters.made = first..self.program.variables.len();
+        Ok(parameters)
+    }
+
+    fn parameter(&mut self, parameters: &mut Parameters) -> Parsed<()> {
+        if self.eat("...") {
+            parameters.variadic = true;
+            return Ok(());
+        }
+        let specifiers = self.specifiers()?;
+        let declarator = self.declarator(true)?;
+        if specifiers.is_auto {
+            return self.unsupported(declarator.span, "`auto` parameters");
+        }
+        let ty = match self.declared_type(specifiers.ty, &declarator)? {
+            Type::Array(element, _) => Type::Pointer(element),
+            function @ Type::Function(_) => function.pointer_to(),
+            Type::Void => {
+                return self.fail(declarator.span, "a parameter is `void`", "give it a type");
+            }
+            ty => ty,
+        };
+        let name = declarator.name.clone().unwrap_or_default();
+        let id = self.new_variable(&name, ty, Storage::Local(self.body.function), declarator.span);
+        if declarator.name.is_some() {
+            self.bind_new(name, Entity::Variable(id), declarator.span)?;
+        }
+        let default = if self.is_cpp && self.eat("=") { Some(self.shared_init()?) } else { None };
+        parameters.variables.push(id);
+        parameters.defaults.push(default);
+        Ok(())
+    }
+
+    pub(super) fn signature(&self, result: Type, parameters: &Parameters) -> Signature {
+        let types = parameters.variables.iter().map(|id| self.program.variable(*id).ty.clone());
+        let result = parameters.result.clone().unwrap_or(result);
+        Signature { result, parameters: types.collect(), variadic: parameters.variadic }
+    }
+
+    pub(super) fn declared_type(&self, base: Type, declarator: &Declarator) -> Parsed<Type> {
+        if levels(&base) + declarator.derivations.len() > MOST_NESTING {
+            let message = format!("this type is nested more than {MOST_NESTING} deep");
+            return self.fail(declarator.span, message, "use fewer levels");
+        }
+        let mut ty = base;
+        for derivation in &declarator.derivations {
+            ty = match (derivation, ty) {
+                (Derivation::Reference, ty @ Type::Reference(_)) => ty,
+                (Derivation::Reference, ty) => Type::Reference(Arc::new(ty)),
+                (Derivation::Function(parameters), ty) if !matches!(ty, Type::Array(..)) => {
+                    Type::Function(Arc::new(self.signature(ty, parameters)))
+                }
+                (Derivation::Pointer, ty) if !matches!(ty, Type::Reference(_)) => ty.pointer_to(),
+                (Derivation::Array(length), ty) if self.is_object_type(&ty) => {
+                    Type::Array(Arc::new(ty), *length)
+                }
+                (_, ty) => {
+                    let message = format!("no such type can be made from `{}`", self.describe(&ty));
+                    return self.fail(declarator.span, message, "define that type fully first");
+                }
+            };
+        }
+        Ok(ty)
+    }
+
+    /// Whether a value of `ty` has a size, if only at run time.
+    pub(super) fn is_object_type(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Void | Type::Function(_) | Type::Reference(_) => false,
+            Type::Array(_, length) => *length != Length::Unknown,
+            _ => self.program.size_of(ty).is_some(),
+        }
+    }
+}
+
+/// How many pointers, arrays and functions are wrapped around the base of `ty`.
+fn levels(ty: &Type) -> usize {
+    match ty {
+        Type::Pointer(inner) | Type::Array(inner, _) | Type::Reference(inner) => 1 + levels(inner),
+        // A sum, so that a type which doubles at each `typedef` is refused as well.
+        Type::Function(signature) => {
+            1 + levels(&signature.result) + signature.parameters.iter().map(levels).sum::<usize>()
+        }
+        _ => 0,
+    }
+}

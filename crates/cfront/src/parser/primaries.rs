@@ -1,0 +1,174 @@
+//! The leaves of expressions: literals, names and bracketed forms.
+
+use super::initializers::Init;
+use super::scopes::{Entity, Overload};
+use super::{Parsed, Parser, integer, pointee, sequence};
+use crate::ast::{Expr, ExprKind, StmtKind, StringId};
+use crate::preprocess::lexer::TokenKind;
+use crate::preprocess::literals::{self, Number};
+use crate::source::Span;
+use crate::types::{Length, Type};
+
+impl Parser {
+    pub(super) fn primary(&mut self) -> Parsed<Expr> {
+        let span = self.here();
+        match self.peek().kind {
+            TokenKind::Number => self.number(),
+            TokenKind::Character => match literals::character(&self.advance().text) {
+                Some(value) => {
+                    Ok(integer(value, if self.is_cpp { Type::CHAR } else { Type::INT }, span))
+                }
+                None => {
+                    self.fail(span, "single quotes hold one character", "put text in double quotes")
+                }
+            },
+            TokenKind::String => {
+                let mut bytes = Vec::new();
+                while self.peek().kind == TokenKind::String {
+                    bytes.append(&mut literals::string_bytes(&self.advance().text));
+                }
+                let span = self.since(span);
+                Ok(self.string(bytes, span))
+            }
+            _ if self.at("(") => {
+                self.advance();
+                let inner =
+                    if self.at("{") { self.statement_expression()? } else { self.expression()? };
+                self.expect(")")?;
+                Ok(Expr { span: self.since(span), ..inner })
+            }
+            _ if self.is_cpp && self.at("[") => self.lambda(),
+            _ if self.at_name() => self.keyword_or_name(),
+            _ => self.unexpected("a value"),
+        }
+    }
+
+    fn number(&mut self) -> Parsed<Expr> {
+        let token = self.advance();
+        let (kind, ty) = match literals::number(&token.text) {
+            Some(Number::Int(value, int)) => (ExprKind::Int(value), Type::Int(int)),
+            Some(Number::Float(value, float)) => (ExprKind::Float(value), Type::Float(float)),
+            None => {
+                return self.fail(
+                    token.span,
+                    "this number is malformed or too large",
+                    "check its digits and suffix",
+                );
+            }
+        };
+        Ok(Expr { kind, ty, span: token.span })
+    }
+
+    fn string(&mut self, mut bytes: Vec<u8>, span: Span) -> Expr {
+        bytes.push(0);
+        let ty = Type::Array(Type::CHAR.into(), Length::Fixed(bytes.len() as u64));
+        self.program.strings.push(bytes);
+        Expr { kind: ExprKind::String(StringId(self.program.strings.len() - 1)), ty, span }
+    }
+
+    /// gcc's `({ statements })`, whose value is that of the last statement.
+    fn statement_expression(&mut self) -> Parsed<Expr> {
+        let span = self.here();
+        let mut statements = self.in_block(Self::block_statements)?;
+        let last = statements.pop_if(|last| matches!(last.kind, StmtKind::Expr(_)));
+        let value = match last.map(|last| last.kind) {
+            Some(StmtKind::Expr(value)) => value,
+            _ => self.cast(integer(0, Type::INT, span), &Type::Void)?,
+        };
+        Ok(sequence(statements, value))
+    }
+
+    fn keyword_or_name(&mut self) -> Parsed<Expr> {
+        let (span, word) = (self.here(), self.peek().text.clone());
+        let literal = match (&*word, self.is_cpp) {
+            ("__func__" | "__FUNCTION__", _) => {
+                let name = self.program.function(self.body.function).name.clone();
+                self.string(name.into(), span)
+            }
+            ("true" | "false", true) => integer((&*word == "true").into(), Type::Bool, span),
+            ("nullptr", true) => integer(0, Type::Void.pointer_to(), span),
+            ("static_cast" | "reinterpret_cast" | "const_cast", true) => return self.named_cast(),
+            ("asm" | "__asm" | "__asm__" | "_Generic", _)
+            | ("new" | "delete" | "throw" | "try", true) => {
+                return self.unsupported(span, &format!("uses of `{word}`"));
+            }
+            _ if self.is_cpp && self.type_starts_at(0)? => return self.functional_cast(),
+            _ => return self.name(),
+        };
+        self.advance();
+        Ok(literal)
+    }
+
+    fn named_cast(&mut self) -> Parsed<Expr> {
+        let start = self.advance().span;
+        self.expect("<")?;
+        let ty = self.type_name()?;
+        self.expect(">")?;
+        self.expect("(")?;
+        let operand = self.expression()?;
+        self.expect(")")?;
+        Ok(Expr { span: self.since(start), ..self.cast(operand, &ty)? })
+    }
+
+    /// `int(x)`, `Point(1, 2)` or `Point{1, 2}`.
+    fn functional_cast(&mut self) -> Parsed<Expr> {
+        let start = self.here();
+        let ty = self.specifiers()?.ty;
+        let init =
+            if self.at("{") { self.init()? } else { Init::Arguments(self.arguments()?, start) };
+        let value = match init.only_value() {
+            Some(value) if !ty.is_aggregate() => self.cast(value.clone(), &ty)?,
+            _ => self.make_value(init, &ty)?,
+        };
+        Ok(Expr { span: self.since(start), ..value })
+    }
+
+    fn name(&mut self) -> Parsed<Expr> {
+        let start = self.here();
+        let (name, entity) = self.qualified_name()?;
+        let span = self.since(start);
+        match entity {
+            Some(Entity::Variable(id)) => self.variable(id, span),
+            Some(Entity::Constant(value, ty)) => Ok(integer(value, ty, span)),
+            Some(Entity::Functions(overloads)) => self.named_function(&name, &overloads, span),
+            Some(Entity::Field) => match self.this_object(span)? {
+                Some(object) => self.field(object, &name, span),
+                None => self.fail(span, format!("`{name}` needs an object"), "use it in a method"),
+            },
+            Some(_) => {
+                self.fail(span, format!("`{name}` is not a value"), "name a variable or a function")
+            }
+            None => self.undeclared(&name, span),
+        }
+    }
+
+    fn this_object(&mut self, span: Span) -> Parsed<Option<Expr>> {
+        match self.lookup("this") {
+            Some(Entity::Variable(this)) => Ok(Some(pointee(self.variable(this, span)?))),
+            _ => Ok(None),
+        }
+    }
+
+    fn named_function(&mut self, name: &str, overloads: &[Overload], start: Span) -> Parsed<Expr> {
+        let explicit = self.explicit_template_arguments(overloads)?;
+        if self.at("(") {
+            let arguments = self.arguments()?;
+            let object = if self.is_cpp { self.this_object(start)? } else { None };
+            return self.call_overloads(
+                name,
+                overloads,
+                object,
+                &explicit,
+                arguments,
+                self.since(start),
+            );
+        }
+        match overloads {
+            &[Overload::Function(id), ..] if !self.takes_this(id) => {
+                self.use_function(id)?;
+                Ok(self.closure(id, Vec::new(), start))
+            }
+            _ => self.fail(start, format!("`{name}` must be called"), "add its arguments in `( )`"),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! C's types, with the sizes and layout of gcc on x86-64. Qualifiers are not kept.
+
+use std::sync::Arc;
+
+use crate::ast::VarId;
+
+/// Names a structure or union of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RecordId(pub usize);
+
+/// A type. An enumeration is its integer type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// No value.
+    Void,
+    /// One byte holding 0 or 1.
+    Bool,
+    /// An integer.
+    Int(IntType),
+    /// An IEEE 754 number.
+    Float(FloatType),
+    /// A pointer to this type.
+    Pointer(Arc<Type>),
+    /// Elements of one type.
+    Array(Arc<Type>, Length),
+    /// A structure, union or class.
+    Record(RecordId),
+    /// A function, only seen behind a pointer.
+    Function(Arc<Signature>),
+    /// A C++ reference, stored as a pointer. Declarations have this type; expressions never do.
+    Reference(Arc<Type>),
+}
+
+/// The width and signedness of an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IntType {
+    /// 8, 16, 32 or 64.
+    pub bits: u8,
+    /// Whether it is two's complement.
+    pub signed: bool,
+}
+
+/// The floating-point formats, narrowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum FloatType {
+    /// `_Float16`
+    Half,
+    /// `float`
+    Single,
+    /// `double`
+    Double,
+}
+
+/// How many elements an array has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    /// Known when compiling.
+    Fixed(u64),
+    /// Held in this `long` variable, which is set once, where the array type is declared.
+    Variable(VarId),
+    /// Not given, as in `extern int table[];`.
+    Unknown,
+}
+
+/// What a function takes and returns.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The type of its value.
+    pub result: Type,
+    /// The types of its parameters.
+    pub parameters: Vec<Type>,
+    /// Whether more arguments may follow.
+    pub variadic: bool,
+}
+
+/// A structure, union or class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// Its tag; empty if it has none.
+    pub name: String,
+    /// Whether all fields start at offset 0.
+    pub is_union: bool,
+    /// Its fields, in order.
+    pub fields: Vec<Field>,
+    /// Its size in bytes; `None` until it is defined.
+    pub size: Option<u64>,
+    /// Its alignment in bytes.
+    pub alignment: u64,
+}
+
+/// A member of a [`Record`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Its name; empty for an anonymous structure or union.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Its distance from the start of the record, in bytes.
+    pub offset: u64,
+}
+
+impl IntType {
+    /// `value` reduced to this type, then sign- or zero-extended.
+    #[inline]
+    pub fn wrap(self, value: i64) -> i64 {
+        let spare = 64 - u32::from(self.bits);
+        if self.signed {
+            (value << spare) >> spare
+        } else {
+            (((value as u64) << spare) >> spare) as i64
+        }
+    }
+}
+
+impl FloatType {
+    /// The nearest number of this format, ties to even.
+    #[inline]
+    pub fn round(self, value: f64) -> f64 {
+        match self {
+            Self::Half => crate::arithmetic::round_to_half(value),
+            Self::Single => f64::from(value as f32),
+            Self::Double => value,
+        }
+    }
+}
+
+impl Type {
+    /// `char`
+    pub const CHAR: Self = Self::int(8, true);
+    /// `int`
+    pub const INT: Self = Self::int(32, true);
+    /// `unsigned`
+    pub const UNSIGNED: Self = Self::int(32, false);
+    /// `long`, `long long` and `ptrdiff_t`
+    pub const LONG: Self = Self::int(64, true);
+    /// `unsigned long` and `size_t`
+    pub const SIZE: Self = Self::int(64, false);
+    /// `_Float16`
+    pub const HALF: Self = Self::Float(FloatType::Half);
+    /// `float`
+    pub const FLOAT: Self = Self::Float(FloatType::Single);
+    /// `double`
+    pub const DOUBLE: Self = Self::Float(FloatType::Double);
+
+    /// The integer type of this width and signedness.
+    pub const fn int(bits: u8, signed: bool) -> Self {
+        Self::Int(IntType { bits, signed })
+    }
+
+    /// A pointer to this type.
+    pub fn pointer_to(&self) -> Self {
+        Self::Pointer(Arc::new(self.clone()))
+    }
+
+    /// What a pointer points to, or an array holds.
+    pub fn element(&self) -> Option<&Self> {
+        match self {
+            Self::Pointer(element) | Self::Array(element, _) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// Whether this is an integer or `bool`.
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Self::Bool | Self::Int(_))
+    }
+
+    /// Whether this is an integer, `bool` or floating-point number.
+    pub fn is_arithmetic(&self) -> bool {
+        self.is_integer() || matches!(self, Self::Float(_))
+    }
+
+    /// Whether this is a pointer.
+    pub fn is_pointer(&self) -> bool {
+        matches!(self, Self::Pointer(_))
+    }
+
+    /// Whether this is a number or a pointer.
+    pub fn is_scalar(&self) -> bool {
+        self.is_arithmetic() || self.is_pointer()
+    }
+
+    /// Whether this is an array or a record.
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Array(..) | Self::Record(_))
+    }
+
+    /// The size in bytes, or `None` if it is incomplete or only known at run time.
+    pub fn size(&self, records: &[Record]) -> Option<u64> {
+        match self {
+            Self::Void | Self::Bool | Self::Function(_) => Some(1),
+            Self::Int(int) => Some(u64::from(int.bits / 8)),
+            Self::Float(FloatType::Half) => Some(2),
+            Self::Float(FloatType::Single) => Some(4),
+            Self::Float(FloatType::Double) | Self::Pointer(_) | Self::Reference(_) => Some(8),
+            Self::Array(element, Length::Fixed(count)) => {
+                Some(element.size(records)?.saturating_mul(*count))
+            }
+            Self::Array(..) => None,
+            Self::Record(id) => records[id.0].size,
+        }
+    }
+
+    /// The alignment in bytes.
+    pub fn alignment(&self, records: &[Record]) -> u64 {
+        match self {
+            Self::Array(element, _) => element.alignment(records),
+            Self::Record(id) => records[id.0].alignment,
+            _ => self.size(records).unwrap_or(1),
+        }
+    }
+
+    /// The type as a message shows it.
+    pub fn describe(&self, records: &[Record]) -> String {
+        match self {
+            Self::Void => "void".into(),
+            Self::Bool => "bool".into(),
+            Self::Int(IntType { bits, signed }) => {
+                let sign = if *signed { "" } else { "unsigned " };
+                let name = ["char", "short", "int", "long"][(bits / 8).ilog2() as usize];
+                format!("{sign}{name}")
+            }
+            Self::Float(FloatType::Half) => "_Float16".into(),
+            Self::Float(FloatType::Single) => "float".into(),
+            Self::Float(FloatType::Double) => "double".into(),
+            Self::Pointer(target) => format!("{} *", target.describe(records)),
+            Self::Reference(target) => format!("{} &", target.describe(records)),
+            Self::Array(element, _) => format!("{}[]", element.describe(records)),
+            Self::Record(id) if records[id.0].name.is_empty() => "struct".into(),
+            Self::Record(id) => records[id.0].name.clone(),
+            Self::Function(_) => "function".into(),
+        }
+    }
+}
