@@ -1,3 +1,74 @@
-//! The compiler from C to Connex-S.
+//! The compiler from C to Connex-S, and the runtime that drives the array.
 //!
-//! Internal to Planish: only the `planish` crate is a promised interface.
+//! Each loop of a program is compiled as a nest, with a kernel for every loop in it that could
+//! take the lanes. When the program reaches the nest, sizes, pointers and the array's width are
+//! known: the runtime then checks the dependences, and picks the kernel and the tiles.
+//!
+//! This crate is internal to Planish; only the `planish` crate is a promised interface.
+
+pub mod backend;
+mod compiled;
+mod dependence;
+mod lift;
+mod nest;
+mod report;
+mod run;
+mod vectorise;
+
+use planish_cfront::{FunctionId, Loop, Node, Program, Stmt, StmtKind};
+
+use backend::Target;
+use compiled::CompiledNest;
+use nest::{Refusal, all_loops};
+pub use report::{LoopReport, Placement};
+pub use run::{Launches, Outcome, run};
+use vectorise::Precision;
+
+/// A program with each of its loops compiled, or refused with a reason.
+pub struct Compilation<'p> {
+    program: &'p Program,
+    loops: Vec<(SourceLoop<'p>, Result<CompiledNest, Refusal>)>,
+}
+
+/// A loop statement, and the function that holds it.
+#[derive(Clone, Copy)]
+struct SourceLoop<'p> {
+    function: FunctionId,
+    statement: &'p Loop,
+}
+
+/// Compiles every loop of `program`.
+pub fn compile(program: &Program, target: Target) -> Compilation<'_> {
+    let compile = |source| (source, compile_nest(program, source, target, Precision::Checked));
+    Compilation { program, loops: source_loops(program).into_iter().map(compile).collect() }
+}
+
+/// The passes, for one loop and all that is inside it.
+fn compile_nest(
+    program: &Program,
+    source: SourceLoop,
+    target: Target,
+    precision: Precision,
+) -> Result<CompiledNest, Refusal> {
+    let mut nest = lift::lift(program, source.function, source.statement)?;
+    let kernels = all_loops(&nest.body)
+        .into_iter()
+        .map(|lanes| (lanes.index, vectorise::vectorise(&mut nest.graph, lanes, target, precision)))
+        .collect();
+    Ok(CompiledNest::new(nest, kernels))
+}
+
+fn source_loops(program: &Program) -> Vec<SourceLoop<'_>> {
+    let mut found = Vec::new();
+    for (number, function) in program.functions.iter().enumerate() {
+        for statement in function.body.iter().flatten() {
+            statement.walk(&mut |node| {
+                if let Node::Stmt(Stmt { kind: StmtKind::Loop(statement), .. }) = node {
+                    found.push(SourceLoop { function: FunctionId(number), statement });
+                }
+            });
+        }
+    }
+    found.sort_by_key(|source| source.statement.id);
+    found
+}

@@ -1,0 +1,36 @@
+//! The back end: arithmetic on lanes in, a scheduled kernel out. It knows nothing of C.
+//!
+//! A client describes its work to a [`Builder`], in 16-bit words, wider integers and floats.
+//! The [`Kernel`] that comes out is a tree of straight blocks. The host decides how often each
+//! part repeats and supplies the [`Parameter`]s, so one kernel serves every lane count.
+
+mod allocate;
+mod builder;
+mod code;
+mod cross_lane;
+mod divide;
+mod float;
+mod integer;
+mod kernel;
+mod liveness;
+mod schedule;
+
+pub use builder::{Builder, Target, Variable, Word, Words};
+pub use code::{BlockId, Parameter, RepeatId, Step};
+pub use cross_lane::{SLIDE_LENGTH, Toward, slide_row};
+pub use float::{Format, Rounded};
+pub use integer::Signedness;
+pub use kernel::{Block, Kernel, Line, append};
+
+impl Builder {
+    /// Runs the passes of the back end.
+    pub fn finish(self) -> Kernel {
+        let mut draft = self.into_draft();
+        liveness::remove_dead_code(&mut draft);
+        allocate::merge_copies(&mut draft);
+        draft.blocks.iter_mut().for_each(|block| schedule::fill_slots(block));
+        let spill_rows = allocate::assign_registers(&mut draft);
+        draft.blocks.iter_mut().for_each(|block| schedule::fill_slots(block));
+        Kernel::new(draft, spill_rows)
+    }
+}

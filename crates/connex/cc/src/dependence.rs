@@ -1,0 +1,145 @@
+//! The pairs of accesses that must not touch the same byte for a transformation to be right.
+//!
+//! Pairs in different variables are dropped here, and a plain recurrence is refused here. The
+//! rest are tested on each entry to the loop, when pointers and sizes are known.
+
+use crate::nest::{Extent, Graph, Linear, Location, Loop, Op, Refusal, Statement, Value, all_loops, flatten, loops};
+
+/// A loop of unknown length is taken to be longer than this. Longer distances wait for the run.
+const NEAR: i64 = 16;
+
+/// Two accesses that must not meet.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pair {
+    pub first: Location,
+    pub second: Location,
+    /// Loops less deep than this are in the same pass for both.
+    pub shared_depth: usize,
+    pub passes: Passes,
+}
+
+/// The passes, of the loop with this index, in which a meeting would do harm.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Passes {
+    Any,
+    Different(Value),
+    /// The first access in a later pass than the second.
+    FirstLater(Value),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub at: Location,
+    pub writes: bool,
+}
+
+/// The loads and stores in `body`, at any depth.
+pub(crate) fn uses(body: &[Statement]) -> Vec<Use> {
+    let to_use = |statement: &Statement| match statement {
+        Statement::Load(load) => Some(Use { at: load.from, writes: false }),
+        Statement::Store(store) => Some(Use { at: store.to, writes: true }),
+        _ => None,
+    };
+    flatten(body).into_iter().filter_map(to_use).collect()
+}
+
+fn pair(graph: &Graph, a: Use, b: Use, shared_depth: usize, passes: Passes) -> Option<Pair> {
+    let matters = (a.writes || b.writes) && !graph.in_different_objects(a.at, b.at);
+    matters.then_some(Pair { first: a.at, second: b.at, shared_depth, passes })
+}
+
+/// What the pins of `owner` demand.
+pub(crate) fn pin_pairs(graph: &Graph, owner: &Loop) -> Vec<Pair> {
+    let pins: Vec<Use> = owner.pins.iter().map(|pin| Use { at: pin.at, writes: pin.stale }).collect();
+    let mut pairs = Vec::new();
+    for (number, &pin) in pins.iter().enumerate() {
+        let mut others = uses(&owner.body);
+        let is_forwarded = graph.depth(pin.at.address) == owner.depth;
+        let source = others.iter().position(|it| it.writes && it.at.address == pin.at.address);
+        if let Some(source) = source.filter(|_| is_forwarded) {
+            others.remove(source);
+        }
+        others.extend(&pins[..number]);
+        pairs.extend(others.iter().filter_map(|&it| pair(graph, pin, it, owner.depth, Passes::Any)));
+    }
+    pairs
+}
+
+/// What running the passes of `lanes` side by side demands. The loads in `unordered` are not made
+/// in their turn.
+pub(crate) fn lane_pairs(graph: &Graph, lanes: &Loop, unordered: &[Value]) -> Vec<Pair> {
+    let numbered = |(number, statement)| {
+        uses(std::slice::from_ref(statement)).into_iter().map(move |it| (number, it))
+    };
+    let all: Vec<(usize, Use)> = lanes.body.iter().enumerate().flat_map(numbered).collect();
+    let is_unordered = |it: Use| !it.writes && unordered.contains(&it.at.address);
+    let mut pairs = pin_pairs(graph, lanes);
+    pairs.extend(all_loops(&lanes.body).into_iter().flat_map(|inner| pin_pairs(graph, inner)));
+    for (at, &(statement, first)) in all.iter().enumerate() {
+        for &(other_statement, second) in &all[at..] {
+            let passes = if is_unordered(first) || is_unordered(second) {
+                Passes::Any
+            } else if statement == other_statement {
+                Passes::Different(lanes.index)
+            } else {
+                Passes::FirstLater(lanes.index)
+            };
+            pairs.extend(pair(graph, first, second, lanes.depth, passes));
+        }
+    }
+    pairs
+}
+
+/// Whether the loops from `top` down to `blocked` can be run again for each tile of `blocked`.
+pub(crate) fn is_band(top: &Loop, blocked: Value) -> bool {
+    let stores = top.body.iter().any(|statement| matches!(statement, Statement::Store(_)));
+    let inner: Vec<&Loop> = loops(&top.body).collect();
+    let leads_on = || !stores && matches!(inner[..], [only] if is_band(only, blocked));
+    top.carried.is_empty() && matches!(top.extent, Extent::Count(_)) && (top.index == blocked || leads_on())
+}
+
+/// What running the band from `top` tile by tile demands.
+pub(crate) fn tile_pairs(graph: &Graph, top: &Loop, blocked: Value) -> Vec<Pair> {
+    let all = uses(&top.body);
+    let with_later = |(at, &first): (usize, &Use)| {
+        let later = all[at..].iter();
+        later.filter_map(move |&second| pair(graph, first, second, top.depth, Passes::Different(blocked)))
+    };
+    all.iter().enumerate().flat_map(with_later).collect()
+}
+
+/// Refuses `lanes` if one of `pairs` meets whatever the pointers are.
+pub(crate) fn refuse_recurrence(graph: &Graph, lanes: &Loop, pairs: &[Pair]) -> Result<(), Refusal> {
+    let Extent::Count(count) = lanes.extent else { return Ok(()) };
+    for pair in pairs {
+        let [first, second] = [pair.first, pair.second].map(|it| Linear::address(graph, it.address));
+        let Some(gap) = second.distance_from(&first) else { continue };
+        let step = first.terms.get(&lanes.index).copied().unwrap_or(0);
+        let moves_otherwise = |&term: &Value| {
+            term != lanes.index && graph.depth(term) >= lanes.depth && graph.op(term) != Op::Leaf
+        };
+        if first.terms.keys().any(moves_otherwise) {
+            continue;
+        }
+        let distance = match (step, gap) {
+            (0, 0) => 1,
+            _ if gap.checked_rem(step) == Some(0) => gap / step,
+            _ => continue,
+        };
+        let harms = match pair.passes {
+            Passes::Any => false,
+            Passes::Different(_) => distance != 0,
+            Passes::FirstLater(_) => distance > 0,
+        };
+        let unlimited = graph.known(count).is_none() && distance.abs() <= NEAR;
+        if harms && (unlimited || graph.known(count).is_some_and(|count| distance.abs() < count)) {
+            let reason = match (step, distance.abs()) {
+                (0, _) => "different passes may store to the same place".into(),
+                (_, 1) => "each pass depends on memory that the one before it touches".into(),
+                (_, far) => format!("each pass depends on memory that is touched {far} passes earlier"),
+            };
+            return Err(Refusal::new(reason, pair.first.span));
+        }
+    }
+    Ok(())
+}

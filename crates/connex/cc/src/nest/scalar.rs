@@ -1,0 +1,117 @@
+//! What each operation computes on the host. Nothing faults: dividing by zero gives 0.
+
+use half::f16;
+use planish_cfront::{FloatType, IntType};
+
+use super::graph::{Binary, Graph, Kind, Op, Unary, Value};
+
+pub(crate) fn decode_float(format: FloatType, bits: i64) -> f64 {
+    match format {
+        FloatType::Half => f16::from_bits(bits as u16).to_f32().into(),
+        FloatType::Single => f32::from_bits(bits as u32).into(),
+        FloatType::Double => f64::from_bits(bits as u64),
+    }
+}
+
+pub(crate) fn encode_float(format: FloatType, value: f64) -> i64 {
+    match format {
+        FloatType::Half => f16::from_f32(format.round(value) as f32).to_bits().into(),
+        FloatType::Single => (value as f32).to_bits().into(),
+        FloatType::Double => value.to_bits() as i64,
+    }
+}
+
+/// The result of `op`, of type `kind`, where `operand` gives the values of its operands.
+#[inline(always)]
+pub(crate) fn apply(graph: &Graph, op: Op, kind: Kind, mut operand: impl FnMut(Value) -> i64) -> i64 {
+    match op {
+        Op::Const(value) => value,
+        Op::Unary(op, a) => unary(op, graph.kind(a), kind, operand(a)),
+        Op::Binary(op, a, b) => match graph.kind(a) {
+            Kind::Float(format) => float_binary(op, format, operand(a), operand(b)),
+            integer => integer_binary(op, integer.bits(), operand(a), operand(b)),
+        },
+        Op::Select(condition, then, otherwise) => {
+            let chosen = if operand(condition) != 0 { then } else { otherwise };
+            operand(chosen)
+        }
+        Op::Input(_) | Op::Address(_) | Op::Private(_) | Op::Leaf => 0,
+    }
+}
+
+fn unary(op: Unary, from: Kind, to: Kind, a: i64) -> i64 {
+    let sign = 1_i64 << (from.bits().bits - 1);
+    to.bits().wrap(match (op, from) {
+        (Unary::Convert, _) => convert(from, to, a),
+        (Unary::Negate, _) => a ^ sign,
+        (Unary::Absolute, Kind::Float(_)) => a & !sign,
+        (Unary::Absolute, _) => a.wrapping_abs(),
+        (Unary::CountOnes, _) => (a & (sign | sign.wrapping_sub(1))).count_ones().into(),
+        (Unary::SquareRoot, Kind::Float(format)) => encode_float(format, decode_float(format, a).sqrt()),
+        (Unary::Reinterpret | Unary::SquareRoot, _) => a,
+    })
+}
+
+fn convert(from: Kind, to: Kind, a: i64) -> i64 {
+    match (from, to) {
+        (Kind::Float(from), Kind::Float(to)) => encode_float(to, decode_float(from, a)),
+        (Kind::Float(from), _) => truncate(decode_float(from, a), to.bits()),
+        (_, Kind::Float(to)) => {
+            let whole = if from.bits().signed { i128::from(a) } else { i128::from(a as u64) };
+            let nearest = if to == FloatType::Single { f64::from(whole as f32) } else { whole as f64 };
+            encode_float(to, nearest)
+        }
+        _ => a,
+    }
+}
+
+/// As x86 does it: through `int` if that holds the type, and the least value if out of range.
+fn truncate(value: f64, to: IntType) -> i64 {
+    let through_int = to.bits < 32 || (to.bits == 32 && to.signed);
+    match through_int {
+        true if value.abs() < 2_f64.powi(31) => value as i64,
+        true => i32::MIN.into(),
+        false if value.abs() < 2_f64.powi(63) => value as i64,
+        false if !to.signed && value > 0.0 => value as u64 as i64,
+        false => i64::MIN,
+    }
+}
+
+#[inline(always)]
+fn integer_binary(op: Binary, int: IntType, a: i64, b: i64) -> i64 {
+    let less = || if int.signed { a < b } else { (a as u64) < (b as u64) };
+    let count = b as u32 & (u32::from(int.bits) - 1);
+    int.wrap(match op {
+        Binary::Add => a.wrapping_add(b),
+        Binary::Sub => a.wrapping_sub(b),
+        Binary::Mul => a.wrapping_mul(b),
+        Binary::Div | Binary::Rem if b == 0 => 0,
+        Binary::Div if int.signed => a.wrapping_div(b),
+        Binary::Div => (a as u64 / b as u64) as i64,
+        Binary::Rem if int.signed => a.wrapping_rem(b),
+        Binary::Rem => (a as u64 % b as u64) as i64,
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        Binary::Shl => a << count,
+        Binary::Shr if int.signed => a >> count,
+        Binary::Shr => (a as u64 >> count) as i64,
+        Binary::Min | Binary::Max if less() == (op == Binary::Min) => a,
+        Binary::Min | Binary::Max => b,
+        Binary::Equal => (a == b).into(),
+        Binary::Less => less().into(),
+    })
+}
+
+fn float_binary(op: Binary, format: FloatType, a: i64, b: i64) -> i64 {
+    let (a, b) = (decode_float(format, a), decode_float(format, b));
+    let result = match op {
+        Binary::Equal => return (a == b).into(),
+        Binary::Less => return (a < b).into(),
+        Binary::Add => a + b,
+        Binary::Sub => a - b,
+        Binary::Mul => a * b,
+        _ => a / b,
+    };
+    encode_float(format, result)
+}

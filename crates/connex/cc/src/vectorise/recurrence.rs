@@ -1,0 +1,186 @@
+//! Reads each value that the lane loop carries as `next = current (+) term`, where the operation
+//! is associative and the term does not depend on `current`.
+
+use rustc_hash::FxHashSet;
+
+use super::{Lowered, Precision};
+use crate::nest::{Binary, Carried, Graph, Kind, Loop, Op, Range, Refusal, Unary, Value};
+
+/// The most operations between a carried value and its successor.
+const LONGEST_CHAIN: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Combine {
+    /// Add, multiply, minimum, maximum or a bitwise operation.
+    With(Binary),
+    /// The term takes the value's place in the passes where it is valid.
+    Replace,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Recurrence {
+    pub carried: Carried,
+    pub combine: Combine,
+    pub term: Value,
+    pub valid: Value,
+    /// Whether each pass needs its own value, and not just the last.
+    pub is_scan: bool,
+}
+
+/// What one expression does to the carried value.
+#[derive(Clone, Copy)]
+enum Effect {
+    Keeps,
+    Combines(Binary, Value),
+    Replaces { term: Value, valid: Value },
+}
+
+struct Chain<'a> {
+    graph: &'a mut Graph,
+    current: Value,
+    dependents: FxHashSet<Value>,
+    steps: usize,
+}
+
+pub(super) fn classify(graph: &mut Graph, lanes: &Loop, precision: Precision) -> Lowered<Vec<Recurrence>> {
+    let mut recurrences: Vec<Recurrence> =
+        lanes.carried.iter().map(|&carried| recurrence(graph, carried)).collect::<Lowered<_>>()?;
+    let mut used = FxHashSet::default();
+    lanes.body.clone().iter_mut().for_each(|it| it.for_each_use(&mut |value| graph.collect(*value, &mut used)));
+    recurrences.iter().flat_map(|it| [it.term, it.valid]).for_each(|it| graph.collect(it, &mut used));
+    for recurrence in &mut recurrences {
+        let Carried { current, span, .. } = recurrence.carried;
+        let replaces = recurrence.combine == Combine::Replace;
+        recurrence.is_scan = replaces || used.contains(&current);
+        let reorderable = graph.kind(current) == Kind::HALF && precision == Precision::Checked && !recurrence.is_scan;
+        if graph.kind(current).is_float() && !replaces && !reorderable {
+            return Err(Refusal::new("another order would round its floating-point sum differently", span));
+        }
+    }
+    Ok(recurrences)
+}
+
+fn recurrence(graph: &mut Graph, carried: Carried) -> Lowered<Recurrence> {
+    let mut dependents = FxHashSet::from_iter([carried.current]);
+    for value in (carried.current.0..=carried.next.0).map(Value) {
+        if graph.op(value).operands().any(|operand| dependents.contains(&operand)) {
+            dependents.insert(value);
+        }
+    }
+    let always = graph.truth(true);
+    let mut chain = Chain { graph, current: carried.current, dependents, steps: 0 };
+    let (combine, term, valid) = match chain.effect(carried.next) {
+        Some(Effect::Combines(op, term)) => (Combine::With(op), term, always),
+        Some(Effect::Replaces { term, valid }) => (Combine::Replace, term, valid),
+        Some(Effect::Keeps) => (Combine::Replace, carried.initial, always),
+        None => {
+            let reason = "each pass needs a value from the one before, which is no sum, minimum or the like";
+            return Err(Refusal::new(reason, carried.span));
+        }
+    };
+    Ok(Recurrence { carried, combine, term, valid, is_scan: false })
+}
+
+/// The value that `op` leaves others unchanged with.
+pub(super) fn identity(op: Binary, kind: Kind) -> i64 {
+    match op {
+        Binary::Mul => 1,
+        Binary::And => -1,
+        Binary::Min => Range::of(kind).most as i64,
+        Binary::Max => Range::of(kind).least as i64,
+        _ => 0,
+    }
+}
+
+impl Chain<'_> {
+    fn kind(&self) -> Kind {
+        self.graph.kind(self.current)
+    }
+
+    fn effect(&mut self, value: Value) -> Option<Effect> {
+        self.steps += 1;
+        if value == self.current {
+            return Some(Effect::Keeps);
+        }
+        if !self.dependents.contains(&value) {
+            let valid = self.graph.truth(true);
+            return Some(Effect::Replaces { term: self.graph.convert(value, self.kind()), valid });
+        }
+        let kind = self.graph.kind(value);
+        let holds_it = kind.is_float() == self.kind().is_float() && kind.bytes() >= self.kind().bytes();
+        match self.graph.op(value) {
+            _ if self.steps > LONGEST_CHAIN || !holds_it => None,
+            Op::Unary(Unary::Convert, inner) => {
+                let effect = self.effect(inner)?;
+                let orders = matches!(effect, Effect::Combines(Binary::Min | Binary::Max, _));
+                (!orders || self.graph.unconverted(value) != value).then_some(effect)
+            }
+            Op::Binary(op, a, b) => self.combination(op, a, b),
+            Op::Select(condition, then, otherwise) if !self.dependents.contains(&condition) => {
+                let arms = [self.effect(then)?, self.effect(otherwise)?];
+                self.choice(condition, arms)
+            }
+            _ => None,
+        }
+    }
+
+    fn combination(&mut self, op: Binary, a: Value, b: Value) -> Option<Effect> {
+        let (chain, other) = match (self.dependents.contains(&a), self.dependents.contains(&b)) {
+            (true, false) => (a, b),
+            (false, true) if op != Binary::Sub => (b, a),
+            _ => return None,
+        };
+        let (kind, is_float) = (self.kind(), self.kind().is_float());
+        let fits = |value| self.graph.range(value).within(Range::of(kind));
+        let (op, term) = match op {
+            Binary::Add if is_float => (op, other),
+            Binary::Sub if is_float => (Binary::Add, self.graph.unary(Unary::Negate, other, self.graph.kind(other))),
+            _ if is_float => return None,
+            Binary::Min | Binary::Max if !fits(other) || !fits(chain) => return None,
+            Binary::Sub => {
+                let (zero, term) = (self.graph.constant(kind, 0), self.graph.convert(other, kind));
+                (Binary::Add, self.graph.binary(Binary::Sub, zero, term))
+            }
+            Binary::Div | Binary::Rem | Binary::Shl | Binary::Shr | Binary::Equal | Binary::Less => return None,
+            _ => (op, self.graph.convert(other, kind)),
+        };
+        match self.effect(chain)? {
+            Effect::Keeps => Some(Effect::Combines(op, term)),
+            Effect::Combines(same, earlier) if same == op && !is_float => {
+                Some(Effect::Combines(op, self.graph.binary(op, earlier, term)))
+            }
+            _ => None,
+        }
+    }
+
+    fn choice(&mut self, condition: Value, arms: [Effect; 2]) -> Option<Effect> {
+        let never = self.graph.truth(false);
+        let arms = match arms {
+            [Effect::Keeps, Effect::Keeps] => return Some(Effect::Keeps),
+            [Effect::Keeps, other] | [other, Effect::Keeps] => {
+                let keeping = match other {
+                    Effect::Combines(op, term) => {
+                        let kind = self.graph.kind(term);
+                        Effect::Combines(op, self.graph.constant(kind, identity(op, kind)))
+                    }
+                    Effect::Replaces { term, .. } => Effect::Replaces { term, valid: never },
+                    Effect::Keeps => other,
+                };
+                arms.map(|arm| if let Effect::Keeps = arm { keeping } else { arm })
+            }
+            _ => arms,
+        };
+        match arms {
+            [Effect::Combines(op, a), Effect::Combines(same, b)]
+                if op == same && self.graph.kind(a) == self.graph.kind(b) =>
+            {
+                Some(Effect::Combines(op, self.graph.select(condition, a, b)))
+            }
+            [Effect::Replaces { term: a, valid: if_a }, Effect::Replaces { term: b, valid: if_b }] => {
+                let term = self.graph.select(condition, a, b);
+                Some(Effect::Replaces { term, valid: self.graph.select(condition, if_a, if_b) })
+            }
+            _ => None,
+        }
+    }
+}

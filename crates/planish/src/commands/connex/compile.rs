@@ -1,0 +1,62 @@
+//! `planish connex cc`.
+
+use std::path::PathBuf;
+
+use planish_base::Diagnostic;
+use planish_connex_cc::backend::Target;
+use planish_connex_cc::{LoopReport, Placement, compile};
+use serde_json::{Value, json};
+
+use super::flags::{ArrayFlags, PreprocessorFlags};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Compile {
+    /// The C source
+    file: PathBuf,
+    #[command(flatten)]
+    preprocessor: PreprocessorFlags,
+    #[command(flatten)]
+    array: ArrayFlags,
+    /// What to write
+    #[arg(long, value_enum, value_name = "KIND", default_value_t = Emit::Asm)]
+    emit: Emit,
+    /// Write it here
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// The kernel of each vectorised loop, for any width
+    Asm,
+    /// What became of each loop, and why
+    Report,
+}
+
+impl Compile {
+    pub fn run(self, json: bool) -> Result<(), Diagnostic> {
+        let (config, program) = (self.array.config()?, self.preprocessor.parse(&self.file)?);
+        let compilation = compile(&program, Target::Connex);
+        let report = compilation.report(config);
+        let text = match self.emit {
+            Emit::Asm => compilation.assembly(),
+            Emit::Report => report.iter().map(|verdict| format!("{verdict}\n")).collect(),
+        };
+        if self.output.is_some() || !json {
+            terminal::write_result(self.output.as_deref(), &text)?;
+        }
+        let vectorised = report.iter().filter(|it| it.placement == Placement::Vectorised).count();
+        if json {
+            let loops: Vec<Value> = report.iter().map(loop_object).collect();
+            return terminal::write_json(&json!({ "loops_vectorised": vectorised, "loops": loops, "text": text }));
+        }
+        terminal::note(format!("{vectorised} of {} loops vectorised", report.len()));
+        Ok(())
+    }
+}
+
+fn loop_object(report: &LoopReport) -> Value {
+    let LoopReport { file, line, placement, detail } = report;
+    json!({ "file": file, "line": line, "placement": placement.name(), "detail": detail })
+}

@@ -1,0 +1,85 @@
+//! The flags that several Connex commands share.
+
+use std::path::{Path, PathBuf};
+
+use planish_base::{Diagnostic, Source};
+use planish_cfront::{Options, Program};
+use planish_connex_machine::{Config, Usage};
+use serde_json::{Value, json};
+
+/// The largest listing, binary or data file that is read.
+pub const MOST_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct ArrayFlags {
+    /// The array's width: a power of two from 32 to 4096
+    #[arg(long, value_name = "N", default_value_t = 128, value_parser = lane_count)]
+    lanes: usize,
+    /// The whole local store, in kilobytes [default: 1024 words a lane]
+    #[arg(long, value_name = "KB")]
+    memory: Option<usize>,
+    /// A fixed cost for each transfer, beside that of its words
+    #[arg(long, value_name = "CYCLES", default_value_t = 0)]
+    transfer_cycles: u32,
+}
+
+#[derive(clap::Args)]
+pub struct PreprocessorFlags {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    defines: Vec<String>,
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
+}
+
+fn lane_count(text: &str) -> Result<usize, &'static str> {
+    let lanes = text.parse().ok().filter(|&lanes| Config::new(lanes, None).is_ok());
+    lanes.ok_or("use a power of two from 32 to 4096")
+}
+
+impl ArrayFlags {
+    pub fn config(&self) -> Result<Config, Diagnostic> {
+        Ok(Config::new(self.lanes, self.memory)?.with_transfer_cycles(self.transfer_cycles))
+    }
+}
+
+impl PreprocessorFlags {
+    pub fn parse(&self, path: &Path) -> Result<Program, Diagnostic> {
+        let source = Source::read(path, planish_cfront::MOST_SOURCE_BYTES as u64)?;
+        let define = |text: &String| {
+            let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+            (name.to_owned(), value.to_owned())
+        };
+        let options = Options {
+            defines: self.defines.iter().map(define).collect(),
+            include_folders: self.include_folders.clone(),
+            ..Options::default()
+        };
+        planish_cfront::parse(source.name(), source.text(), &options)
+    }
+}
+
+/// The array's work, as the fields of a JSON object.
+pub fn usage_object(usage: Usage, config: Config) -> Value {
+    json!({
+        "cycles": usage.cycles(config),
+        "lanes": config.lanes(),
+        "rows": config.rows(),
+        "instructions": usage.instructions,
+        "sums_sent": usage.sums,
+        "words_moved": usage.words,
+        "transfers": usage.transfers,
+    })
+}
+
+/// The array's work, in a line.
+pub fn usage_line(usage: Usage, config: Config) -> String {
+    let Usage { instructions, sums, words, transfers, .. } = usage;
+    format!(
+        "{} simulated cycles at {} lanes: {instructions} instructions, {sums} sums, \
+         {words} words in {transfers} transfers",
+        usage.cycles(config),
+        config.lanes(),
+    )
+}

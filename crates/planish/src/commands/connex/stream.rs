@@ -1,0 +1,112 @@
+//! `planish connex run` on assembly or binary words: writes, then the kernel, then reads, all
+//! through the host protocol.
+
+use std::path::{Path, PathBuf};
+
+use planish_base::{Diagnostic, Source, Span, read_bytes};
+use planish_connex_machine::{Config, Fifos, Instruction, Listing, Machine, Vectorised, decode_binary};
+use serde_json::json;
+
+use super::flags::{MOST_BYTES, usage_line, usage_object};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct TransferFlags {
+    /// Before a kernel, fill rows from ROW on with the integers in FILE, or its words if it is .bin
+    #[arg(long = "write", value_name = "ROW=FILE", value_parser = parse_write)]
+    writes: Vec<(u16, PathBuf)>,
+    /// After a kernel, print this row, or the rows FIRST-LAST
+    #[arg(long = "read", value_name = "ROWS", value_parser = parse_read)]
+    reads: Vec<(u16, u16)>,
+}
+
+fn parse_write(text: &str) -> Result<(u16, PathBuf), &'static str> {
+    let parsed = text.split_once('=').and_then(|(row, file)| Some((row.parse().ok()?, file.into())));
+    parsed.ok_or("write it like 0=data.txt")
+}
+
+fn parse_read(text: &str) -> Result<(u16, u16), &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let rows = first.parse().ok().zip(last.parse().ok());
+    rows.filter(|(first, last)| first <= last).ok_or("write it like 4 or 4-7")
+}
+
+fn is_binary(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"))
+}
+
+impl TransferFlags {
+    pub fn is_empty(&self) -> bool {
+        self.writes.is_empty() && self.reads.is_empty()
+    }
+
+    pub fn run(&self, file: &Path, config: Config, json: bool) -> Result<(), Diagnostic> {
+        let mut fifos = Fifos::new(Machine::new(config));
+        for (row, data) in &self.writes {
+            let sent = fifos.write_rows((*row).into(), &read_values(data)?);
+            sent.map_err(|cause| cause.diagnostic().in_file(data.display()))?;
+        }
+        send_kernel(&mut fifos, file).map_err(|fault| fault.in_file(file.display()))?;
+        let sums = fifos.receive_sums();
+        let mut rows = Vec::new();
+        for &(first, last) in &self.reads {
+            let words = fifos.read_rows(first.into(), last.into()).map_err(|it| it.diagnostic())?;
+            let signed = |row: &[u16]| row.iter().map(|&word| word as i16).collect::<Vec<_>>();
+            rows.extend((first..=last).zip(words.chunks(config.lanes()).map(signed)));
+        }
+        if json {
+            let mut object = usage_object(fifos.usage(), config);
+            object["sums"] = sums.into();
+            object["read"] = rows.iter().map(|(row, values)| json!({ "row": row, "values": values })).collect();
+            return terminal::write_json(&object);
+        }
+        let mut text: String = sums.iter().map(|sum| format!("sum: {sum}\n")).collect();
+        for (row, values) in rows {
+            let values: Vec<String> = values.iter().map(i16::to_string).collect();
+            text += &format!("row {row}: {}\n", values.join(" "));
+        }
+        terminal::write_result(None, text)?;
+        terminal::note(usage_line(fifos.usage(), config));
+        Ok(())
+    }
+}
+
+fn send_kernel(fifos: &mut Fifos<Vectorised>, file: &Path) -> Result<(), Diagnostic> {
+    let mut send = |code: &[Instruction]| {
+        fifos.send_instructions(&code.iter().map(|it| it.encode()).collect::<Vec<_>>())
+    };
+    if is_binary(file) {
+        return send(&decode_binary(&read_bytes(file, MOST_BYTES)?)?).map_err(|it| it.diagnostic());
+    }
+    let source = Source::read(file, MOST_BYTES)?;
+    let listing = Listing::parse(&source)?;
+    send(&listing.code).map_err(|fault| listing.explain(&source, fault))
+}
+
+fn read_values(path: &Path) -> Result<Vec<u16>, Diagnostic> {
+    if is_binary(path) {
+        let bytes = read_bytes(path, MOST_BYTES)?;
+        let (words, []) = bytes.as_chunks() else {
+            let error = Diagnostic::error("the file has an odd number of bytes").in_file(path.display());
+            return Err(error.remedy("give little-endian 16-bit words"));
+        };
+        return Ok(words.iter().map(|word| u16::from_le_bytes(*word)).collect());
+    }
+    let source = Source::read(path, MOST_BYTES)?;
+    let separates = |c: char| c.is_whitespace() || c == ',' || c == ';';
+    let (mut values, mut start) = (Vec::new(), 0);
+    for piece in source.text().split_inclusive(separates) {
+        let text = piece.trim_end_matches(separates);
+        match text.parse::<i32>() {
+            Ok(value @ -32768..=65535) => values.push(value as u16),
+            _ if text.is_empty() => {}
+            _ => {
+                let error = Diagnostic::error(format!("`{text}` is no 16-bit integer"));
+                let error = error.at(&source, Span::new(start, start + text.len()));
+                return Err(error.remedy("write whole numbers from -32768 to 65535"));
+            }
+        }
+        start += piece.len();
+    }
+    Ok(values)
+}
