@@ -3,7 +3,9 @@
 //! Pairs in different variables are dropped here, and a plain recurrence is refused here. The
 //! rest are tested on each entry to the loop, when pointers and sizes are known.
 
-use crate::nest::{Extent, Graph, Linear, Location, Loop, Op, Refusal, Statement, Value, all_loops, flatten, loops};
+use crate::nest::{
+    Extent, Graph, Linear, Location, Loop, Op, Refusal, Statement, Value, all_loops, flatten, loops,
+};
 
 /// A loop of unknown length is taken to be longer than this. Longer distances wait for the run.
 const NEAR: i64 = 16;
@@ -50,7 +52,8 @@ fn pair(graph: &Graph, a: Use, b: Use, shared_depth: usize, passes: Passes) -> O
 
 /// What the pins of `owner` demand.
 pub(crate) fn pin_pairs(graph: &Graph, owner: &Loop) -> Vec<Pair> {
-    let pins: Vec<Use> = owner.pins.iter().map(|pin| Use { at: pin.at, writes: pin.stale }).collect();
+    let pins: Vec<Use> =
+        owner.pins.iter().map(|pin| Use { at: pin.at, writes: pin.stale }).collect();
     let mut pairs = Vec::new();
     for (number, &pin) in pins.iter().enumerate() {
         let mut others = uses(&owner.body);
@@ -60,7 +63,8 @@ pub(crate) fn pin_pairs(graph: &Graph, owner: &Loop) -> Vec<Pair> {
             others.remove(source);
         }
         others.extend(&pins[..number]);
-        pairs.extend(others.iter().filter_map(|&it| pair(graph, pin, it, owner.depth, Passes::Any)));
+        pairs
+            .extend(others.iter().filter_map(|&it| pair(graph, pin, it, owner.depth, Passes::Any)));
     }
     pairs
 }
@@ -95,7 +99,9 @@ pub(crate) fn is_band(top: &Loop, blocked: Value) -> bool {
     let stores = top.body.iter().any(|statement| matches!(statement, Statement::Store(_)));
     let inner: Vec<&Loop> = loops(&top.body).collect();
     let leads_on = || !stores && matches!(inner[..], [only] if is_band(only, blocked));
-    top.carried.is_empty() && matches!(top.extent, Extent::Count(_)) && (top.index == blocked || leads_on())
+    top.carried.is_empty()
+        && matches!(top.extent, Extent::Count(_))
+        && (top.index == blocked || leads_on())
 }
 
 /// What running the band from `top` tile by tile demands.
@@ -103,16 +109,23 @@ pub(crate) fn tile_pairs(graph: &Graph, top: &Loop, blocked: Value) -> Vec<Pair>
     let all = uses(&top.body);
     let with_later = |(at, &first): (usize, &Use)| {
         let later = all[at..].iter();
-        later.filter_map(move |&second| pair(graph, first, second, top.depth, Passes::Different(blocked)))
+        later.filter_map(move |&second| {
+            pair(graph, first, second, top.depth, Passes::Different(blocked))
+        })
     };
     all.iter().enumerate().flat_map(with_later).collect()
 }
 
 /// Refuses `lanes` if one of `pairs` meets whatever the pointers are.
-pub(crate) fn refuse_recurrence(graph: &Graph, lanes: &Loop, pairs: &[Pair]) -> Result<(), Refusal> {
+pub(crate) fn refuse_recurrence(
+    graph: &Graph,
+    lanes: &Loop,
+    pairs: &[Pair],
+) -> Result<(), Refusal> {
     let Extent::Count(count) = lanes.extent else { return Ok(()) };
     for pair in pairs {
-        let [first, second] = [pair.first, pair.second].map(|it| Linear::address(graph, it.address));
+        let [first, second] =
+            [pair.first, pair.second].map(|it| Linear::address(graph, it.address));
         let Some(gap) = second.distance_from(&first) else { continue };
         let step = first.terms.get(&lanes.index).copied().unwrap_or(0);
         let moves_otherwise = |&term: &Value| {
@@ -136,7 +149,9 @@ pub(crate) fn refuse_recurrence(graph: &Graph, lanes: &Loop, pairs: &[Pair]) -> 
             let reason = match (step, distance.abs()) {
                 (0, _) => "different passes may store to the same place".into(),
                 (_, 1) => "each pass depends on memory that the one before it touches".into(),
-                (_, far) => format!("each pass depends on memory that is touched {far} passes earlier"),
+                (_, far) => {
+                    format!("each pass depends on memory that is touched {far} passes earlier")
+                }
             };
             return Err(Refusal::new(reason, pair.first.span));
         }

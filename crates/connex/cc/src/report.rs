@@ -68,7 +68,12 @@ impl Compilation<'_> {
         let report = |(source, compiled): &(SourceLoop, _)| {
             let (placement, detail) = self.verdict(*source, compiled, config);
             let span = source.statement.span;
-            LoopReport { file: self.program.sources.file_name(span).into(), line: self.line(span), placement, detail }
+            LoopReport {
+                file: self.program.sources.file_name(span).into(),
+                line: self.line(span),
+                placement,
+                detail,
+            }
         };
         self.loops.iter().map(report).collect()
     }
@@ -77,9 +82,16 @@ impl Compilation<'_> {
         self.program.sources.line(span)
     }
 
-    fn verdict(&self, source: SourceLoop, compiled: &Result<CompiledNest, Refusal>, config: Config) -> (Placement, String) {
+    fn verdict(
+        &self,
+        source: SourceLoop,
+        compiled: &Result<CompiledNest, Refusal>,
+        config: Config,
+    ) -> (Placement, String) {
         let refusal = match compiled.as_ref().map(|compiled| (compiled, root(compiled))) {
-            Ok((compiled, Some((_, Ok(kernel))))) => return self.vectorised(source, compiled, kernel, config),
+            Ok((compiled, Some((_, Ok(kernel))))) => {
+                return self.vectorised(source, compiled, kernel, config);
+            }
             Ok((_, Some((_, Err(refusal))))) | Err(refusal) => refusal,
             Ok((_, None)) => return (Placement::Host, "it never runs".into()),
         };
@@ -89,7 +101,10 @@ impl Compilation<'_> {
             let _ = write!(reason, " (line {line}, `{}`)", text.lines().next().unwrap_or_default());
         }
         match (self.enclosing_kernel(source), compiled) {
-            (Some(outer), _) => (Placement::Inside, format!("the loop at line {} has the lanes; here {reason}", self.line(outer))),
+            (Some(outer), _) => (
+                Placement::Inside,
+                format!("the loop at line {} has the lanes; here {reason}", self.line(outer)),
+            ),
             (None, Ok(compiled)) if compiled.all_kernels().next().is_some() => {
                 (Placement::Around, reason + &self.choice(source, compiled, config))
             }
@@ -97,7 +112,13 @@ impl Compilation<'_> {
         }
     }
 
-    fn vectorised(&self, source: SourceLoop, compiled: &CompiledNest, kernel: &LaneKernel, config: Config) -> (Placement, String) {
+    fn vectorised(
+        &self,
+        source: SourceLoop,
+        compiled: &CompiledNest,
+        kernel: &LaneKernel,
+        config: Config,
+    ) -> (Placement, String) {
         let needed = compiled.spill_rows() + kernel.least_rows();
         if needed > config.rows() {
             return (Placement::Host, format!("its kernel needs {needed} rows of local store"));
@@ -125,8 +146,16 @@ impl Compilation<'_> {
             return "; the nest's lane loop and tiles are chosen when its sizes are known".into();
         }
         let mut text = String::new();
-        for lanes in all_loops(&compiled.nest.body).iter().filter(|it| plan.choice(it.index) == Choice::Lanes) {
-            let _ = write!(text, "; at {} lanes the loop at line {} takes them", config.lanes(), self.line(lanes.span));
+        for lanes in all_loops(&compiled.nest.body)
+            .iter()
+            .filter(|it| plan.choice(it.index) == Choice::Lanes)
+        {
+            let _ = write!(
+                text,
+                "; at {} lanes the loop at line {} takes them",
+                config.lanes(),
+                self.line(lanes.span)
+            );
             if let Some((span, passes)) = plan.tile_for(compiled, lanes.index) {
                 let _ = write!(text, ", in tiles of {passes} passes of line {}", self.line(span));
             }
@@ -139,7 +168,8 @@ impl Compilation<'_> {
         let id = source.statement.id;
         self.loops.iter().flat_map(|(_, compiled)| compiled).find_map(|compiled| {
             let (outer, kernel) = root(compiled)?;
-            let holds = compiled.nest.unrolled.contains(&id) || all_loops(&outer.body).iter().any(|it| it.source == id);
+            let holds = compiled.nest.unrolled.contains(&id)
+                || all_loops(&outer.body).iter().any(|it| it.source == id);
             (holds && kernel.is_ok()).then_some(outer.span)
         })
     }
@@ -149,25 +179,45 @@ impl Compilation<'_> {
         let mut text = String::new();
         for compiled in self.loops.iter().flat_map(|(_, compiled)| compiled) {
             if let Some((lanes, Ok(kernel))) = root(compiled) {
-                let _ = writeln!(text, "; the loop at line {}, one pass to a lane\nendwhere", self.line(lanes.span));
+                let _ = writeln!(
+                    text,
+                    "; the loop at line {}, one pass to a lane\nendwhere",
+                    self.line(lanes.span)
+                );
                 self.list(compiled, kernel, &kernel.kernel.steps, 0, &mut text);
                 text.push('\n');
             }
         }
-        if text.is_empty() { "; no loop is vectorised: `--emit report` says why\n".into() } else { text }
+        if text.is_empty() {
+            "; no loop is vectorised: `--emit report` says why\n".into()
+        } else {
+            text
+        }
     }
 
-    fn list(&self, compiled: &CompiledNest, kernel: &LaneKernel, steps: &[Step], depth: usize, text: &mut String) {
+    fn list(
+        &self,
+        compiled: &CompiledNest,
+        kernel: &LaneKernel,
+        steps: &[Step],
+        depth: usize,
+        text: &mut String,
+    ) {
         let indent = "    ".repeat(depth);
         for step in steps {
             match step {
                 Step::Block(id) => {
                     for line in kernel.kernel.blocks[id.0].lines() {
-                        let _ = writeln!(text, "{indent}{}", self.show_line(compiled, kernel, line));
+                        let _ =
+                            writeln!(text, "{indent}{}", self.show_line(compiled, kernel, line));
                     }
                 }
                 Step::Repeat(id, body) => {
-                    let _ = writeln!(text, "{indent}.repeat {}", self.show_repeat(compiled, &kernel.duties.repeats[id.0]));
+                    let _ = writeln!(
+                        text,
+                        "{indent}.repeat {}",
+                        self.show_repeat(compiled, &kernel.duties.repeats[id.0])
+                    );
                     self.list(compiled, kernel, body, depth + 1, text);
                     let _ = writeln!(text, "{indent}.end");
                 }
@@ -186,27 +236,35 @@ impl Compilation<'_> {
             Repeat::ScanSteps => "for distance 1, 2, 4, ... below the busy lanes".into(),
             Repeat::When(_) => "once, if the host's condition holds".into(),
             Repeat::Inner { index, .. } => format!("for each pass of line {}", line(index)),
-            Repeat::WhileAny { index, .. } => format!("while any lane is in the loop at line {}", line(index)),
+            Repeat::WhileAny { index, .. } => {
+                format!("while any lane is in the loop at line {}", line(index))
+            }
         }
     }
 
     fn show_line(&self, compiled: &CompiledNest, kernel: &LaneKernel, line: Line) -> String {
         let Some(parameter) = line.parameter else { return line.instruction.to_string() };
-        let quote = |span| self.program.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
+        let quote =
+            |span| self.program.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
         let (name, word) = match kernel.duties.sources[parameter.0] {
-            Source::Row(access, word) => (format!("row of {}", quote(kernel.duties.accesses[access].at.span)), word),
-            Source::Word(value, word) => match (compiled.loads.get(&value), compiled.nest.graph.op(value)) {
-                (Some(load), _) => (quote(load.from.span), word),
-                (_, Op::Input(id)) => (self.program.variable(id).name.clone(), word),
-                _ if compiled.extents.contains_key(&value) => ("pass".into(), word),
-                _ => (format!("host value {}", value.0), word),
-            },
+            Source::Row(access, word) => {
+                (format!("row of {}", quote(kernel.duties.accesses[access].at.span)), word)
+            }
+            Source::Word(value, word) => {
+                match (compiled.loads.get(&value), compiled.nest.graph.op(value)) {
+                    (Some(load), _) => (quote(load.from.span), word),
+                    (_, Op::Input(id)) => (self.program.variable(id).name.clone(), word),
+                    _ if compiled.extents.contains_key(&value) => ("pass".into(), word),
+                    _ => (format!("host value {}", value.0), word),
+                }
+            }
             Source::Total(total, word) => (format!("carry {total}"), word),
             Source::BusyLanes => ("busy lanes".into(), 0),
             Source::ScanDistance => ("distance".into(), 0),
             Source::One => ("1".into(), 0),
         };
-        let hole = if word == 0 { format!("{{{name}}}") } else { format!("{{{name}, word {word}}}") };
+        let hole =
+            if word == 0 { format!("{{{name}}}") } else { format!("{{{name}, word {word}}}") };
         match line.instruction.opcode {
             Opcode::Nop => format!("nop times {hole}"),
             _ => line.instruction.to_string().trim_end_matches('0').to_owned() + &hole,

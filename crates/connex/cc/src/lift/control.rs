@@ -30,7 +30,9 @@ impl Lifter<'_> {
                 })?;
             }
             StmtKind::Loop(inner) => self.inner_loop(inner)?,
-            StmtKind::Switch { value, cases, default, body } => self.switch(value, cases, *default, body)?,
+            StmtKind::Switch { value, cases, default, body } => {
+                self.switch(value, cases, *default, body)?
+            }
             StmtKind::Goto(label) => self.jump(Landing::Label(*label)),
             StmtKind::Break => self.jump(Landing::Break),
             StmtKind::Continue => self.jump(Landing::Continue),
@@ -65,14 +67,22 @@ impl Lifter<'_> {
     }
 
     /// Inlines a call.
-    pub(super) fn inline(&mut self, id: FunctionId, arguments: &[Expr], span: Span) -> Lifted<Vec<Value>> {
+    pub(super) fn inline(
+        &mut self,
+        id: FunctionId,
+        arguments: &[Expr],
+        span: Span,
+    ) -> Lifted<Vec<Value>> {
         let function = self.program.function(id);
-        if self.calls.contains(&id) || self.calls.len() > MOST_CALLS || function.signature.variadic {
+        if self.calls.contains(&id) || self.calls.len() > MOST_CALLS || function.signature.variadic
+        {
             let reason = format!("the call of `{}` cannot be inlined", function.name);
             return Err(Refusal::new(reason, span));
         }
         let values: Vec<_> = arguments.iter().map(|it| self.values(it)).collect::<Lifted<_>>()?;
-        for ((&parameter, argument), values) in function.parameters.iter().zip(arguments).zip(values) {
+        for ((&parameter, argument), values) in
+            function.parameters.iter().zip(arguments).zip(values)
+        {
             self.start_life(parameter);
             self.write_variable(parameter, 0, &argument.ty, &values, span)?;
         }
@@ -98,7 +108,8 @@ impl Lifter<'_> {
             return arm(self, known != 0);
         }
         let (before, opposite) = (self.state.path.clone(), self.graph.not(condition));
-        let guards = [condition, opposite].map(|it| self.graph.binary(Binary::And, before.guard, it));
+        let guards =
+            [condition, opposite].map(|it| self.graph.binary(Binary::And, before.guard, it));
         let start = self.state.body.len();
         self.state.path.guard = guards[0];
         let then = arm(self, true)?;
@@ -113,7 +124,11 @@ impl Lifter<'_> {
                 self.merge_last_stores(middle - 1, condition, guards);
             }
         }
-        Ok(then.into_iter().zip(otherwise).map(|(a, b)| self.graph.select(condition, a, b)).collect())
+        Ok(then
+            .into_iter()
+            .zip(otherwise)
+            .map(|(a, b)| self.graph.select(condition, a, b))
+            .collect())
     }
 
     /// Where both arms end by storing to one place, stores once. That spares reading the row.
@@ -188,7 +203,8 @@ impl Lifter<'_> {
         slots.extend(&self.state.path.slots);
         for (&slot, value) in &mut slots {
             let kind = self.graph.kind(*value);
-            let held = [other.slots.get(&slot), self.state.path.slots.get(&slot)].map(|it| it.copied());
+            let held =
+                [other.slots.get(&slot), self.state.path.slots.get(&slot)].map(|it| it.copied());
             let [then, otherwise] = held.map(|held| self.held_as(slot, held, kind));
             *value = self.graph.select(condition, then, otherwise);
         }

@@ -58,13 +58,19 @@ impl Lifter<'_> {
 
     /// `value` in the pass numbered `index`.
     pub(super) fn in_pass(&mut self, built: &Loop, value: Value, index: Value) -> Value {
-        self.graph.substitute(value, built.depth, &mut Substitution::from_iter([(built.index, index)]))
+        self.graph.substitute(
+            value,
+            built.depth,
+            &mut Substitution::from_iter([(built.index, index)]),
+        )
     }
 
     /// Whether `value` changes in `built` through the index alone.
     fn follows_index(&self, built: &Loop, value: Value) -> bool {
         self.graph.support(value).into_iter().all(|part| {
-            part == built.index || self.graph.op(part) != Op::Leaf || self.graph.depth(part) < built.depth
+            part == built.index
+                || self.graph.op(part) != Op::Leaf
+                || self.graph.depth(part) < built.depth
         })
     }
 
@@ -103,7 +109,12 @@ impl Lifter<'_> {
 
     /// How many passes end with `again` true; perhaps negative for none. That is right if all
     /// `demands` hold, which rule out a counter that wraps.
-    fn further_passes(&mut self, built: &Loop, again: Value, demands: &mut Vec<Value>) -> Option<Value> {
+    fn further_passes(
+        &mut self,
+        built: &Loop,
+        again: Value,
+        demands: &mut Vec<Value>,
+    ) -> Option<Value> {
         if self.graph.known(again) == Some(0) {
             return Some(self.graph.constant(Kind::LONG, 0));
         }
@@ -131,7 +142,10 @@ impl Lifter<'_> {
         demands.push(self.graph.binary(Binary::Less, zero, pace));
         demands.push(self.graph.binary(Binary::Equal, reached, expected));
         if !self.graph.kind(moving).bits().signed {
-            let [lowest, minus_one] = [self.graph.binary(Binary::Min, first, reached), self.graph.constant(Kind::LONG, -1)];
+            let [lowest, minus_one] = [
+                self.graph.binary(Binary::Min, first, reached),
+                self.graph.constant(Kind::LONG, -1),
+            ];
             let lowest = self.graph.binary(Binary::Min, lowest, bound);
             demands.push(self.graph.binary(Binary::Less, minus_one, lowest));
         }
@@ -153,7 +167,8 @@ impl Lifter<'_> {
             (Binary::Equal, Some(_)) => (self.graph.known(step)? > 0, false),
             _ => return None,
         };
-        let is_wrong_way = self.graph.known(step).is_some_and(|step| step == 0 || (step > 0) != rises);
+        let is_wrong_way =
+            self.graph.known(step).is_some_and(|step| step == 0 || (step > 0) != rises);
         (!is_wrong_way).then_some(Test { moving, bound, step, rises, inclusive })
     }
 
@@ -171,9 +186,13 @@ impl Lifter<'_> {
                 Some(self.graph.binary(op, a, b))
             }
             Op::Binary(Binary::Mul, a, b) => {
-                let (moving, factor) = if self.graph.depth(a) == built.depth { (a, b) } else { (b, a) };
-                let step = self.step_of(built, moving).filter(|_| self.graph.depth(factor) < built.depth)?;
-                let int = planish_cfront::IntType { signed: true, ..self.graph.kind(factor).bits() };
+                let (moving, factor) =
+                    if self.graph.depth(a) == built.depth { (a, b) } else { (b, a) };
+                let step = self
+                    .step_of(built, moving)
+                    .filter(|_| self.graph.depth(factor) < built.depth)?;
+                let int =
+                    planish_cfront::IntType { signed: true, ..self.graph.kind(factor).bits() };
                 let signed = self.graph.convert(factor, Kind::Int(int));
                 let factor = self.graph.convert(signed, Kind::LONG);
                 Some(self.graph.binary(Binary::Mul, step, factor))

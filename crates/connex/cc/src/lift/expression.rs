@@ -23,22 +23,27 @@ impl Lifter<'_> {
             }
             ExprKind::Conditional { condition, then, otherwise } => {
                 let condition = self.condition(condition)?;
-                self.branch(condition, |lifter, taken| lifter.values(if taken { then } else { otherwise }))
+                self.branch(condition, |lifter, taken| {
+                    lifter.values(if taken { then } else { otherwise })
+                })
             }
             ExprKind::Sequence(statements, last) => {
                 self.statements(statements)?;
                 self.values(last)
             }
-            ExprKind::Call(Callee::Direct(id), arguments) => match self.program.function(*id).body {
-                Some(_) => self.inline(*id, arguments, *span),
-                None => Ok(vec![self.library_call(*id, arguments, expression)?]),
-            },
+            ExprKind::Call(Callee::Direct(id), arguments) => {
+                match self.program.function(*id).body {
+                    Some(_) => self.inline(*id, arguments, *span),
+                    None => Ok(vec![self.library_call(*id, arguments, expression)?]),
+                }
+            }
             _ => Ok(vec![self.operation(expression)?]),
         }
     }
 
     pub(super) fn value(&mut self, expression: &Expr) -> Lifted<Value> {
-        let missing = || Refusal::new("it uses the result of a function that gives none", expression.span);
+        let missing =
+            || Refusal::new("it uses the result of a function that gives none", expression.span);
         self.values(expression)?.pop().ok_or_else(missing)
     }
 
@@ -84,7 +89,9 @@ impl Lifter<'_> {
             }
             (ExprKind::Distance(a, b), _) => self.distance(a, b)?,
             (ExprKind::Update(update), _) => self.update(update)?,
-            (ExprKind::Call(..), _) => return Err(Refusal::new("it calls through a pointer", *span)),
+            (ExprKind::Call(..), _) => {
+                return Err(Refusal::new("it calls through a pointer", *span));
+            }
             _ => return Err(Refusal::new("it uses a string or a function as a value", *span)),
         })
     }
@@ -144,7 +151,8 @@ impl Lifter<'_> {
                 self.graph.not(equal)
             }
             _ if self.graph.kind(a).is_float() => {
-                let [less, equal] = [Binary::Less, Binary::Equal].map(|op| self.graph.binary(op, a, b));
+                let [less, equal] =
+                    [Binary::Less, Binary::Equal].map(|op| self.graph.binary(op, a, b));
                 self.graph.binary(Binary::Or, less, equal)
             }
             _ => {
@@ -163,7 +171,11 @@ impl Lifter<'_> {
             }
             Ok(Vec::new())
         })?;
-        Ok(self.graph.binary(if op == LogicalOp::And { Binary::And } else { Binary::Or }, first, second))
+        Ok(self.graph.binary(
+            if op == LogicalOp::And { Binary::And } else { Binary::Or },
+            first,
+            second,
+        ))
     }
 
     fn distance(&mut self, a: &Expr, b: &Expr) -> Lifted<Value> {
@@ -196,7 +208,9 @@ impl Lifter<'_> {
     fn library_call(&mut self, id: FunctionId, arguments: &[Expr], call: &Expr) -> Lifted<Value> {
         let name = &self.program.function(id).name;
         let (op, argument) = match (name.trim_start_matches("__builtin_"), arguments) {
-            ("abs" | "labs" | "llabs" | "fabs" | "fabsf", [argument]) => (Unary::Absolute, argument),
+            ("abs" | "labs" | "llabs" | "fabs" | "fabsf", [argument]) => {
+                (Unary::Absolute, argument)
+            }
             ("popcount" | "popcountl" | "popcountll", [argument]) => (Unary::CountOnes, argument),
             ("sqrt" | "sqrtf", [argument]) => (Unary::SquareRoot, argument),
             _ => return Err(Refusal::new(format!("it calls `{name}`"), call.span)),

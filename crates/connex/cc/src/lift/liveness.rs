@@ -1,7 +1,9 @@
 //! Whether the value that a loop leaves in a variable can be read afterwards. C programs often
 //! declare their counters and temporaries at the top, and those should cost the array nothing.
 
-use planish_cfront::{Expr, ExprKind, FunctionId, LoopId, Node, Program, Stmt, StmtKind, Storage, VarId};
+use planish_cfront::{
+    Expr, ExprKind, FunctionId, LoopId, Node, Program, Stmt, StmtKind, Storage, VarId,
+};
 
 /// Follows the code forward from the loop, until the variable is surely assigned.
 struct Search {
@@ -14,7 +16,12 @@ struct Search {
     found: bool,
 }
 
-pub(super) fn is_read_after(program: &Program, function: FunctionId, root: LoopId, variable: VarId) -> bool {
+pub(super) fn is_read_after(
+    program: &Program,
+    function: FunctionId,
+    root: LoopId,
+    variable: VarId,
+) -> bool {
     let mut search = Search { root, variable, exposed: false, escaped: false, found: false };
     program.function(function).body.iter().flatten().for_each(|it| search.statement(it));
     search.found || program.variable(variable).storage == Storage::Static

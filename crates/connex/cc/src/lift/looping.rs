@@ -6,7 +6,8 @@ use planish_cfront as c;
 
 use super::{Landing, Lifted, Lifter, Path, Slot, State};
 use crate::nest::{
-    Binary, Carried, Extent, Kind, Loop, Range, Refusal, Statement, Store, Substitution, Value, loops,
+    Binary, Carried, Extent, Kind, Loop, Range, Refusal, Statement, Store, Substitution, Value,
+    loops,
 };
 
 /// Loops of at most this many passes are unrolled: as lanes they would idle nearly all the array.
@@ -47,7 +48,11 @@ impl Lifter<'_> {
     fn unrolled_loop(&mut self, source: &c::Loop) -> Lifted<bool> {
         let outer_jumps = std::mem::take(&mut self.state.jumps);
         for pass in 0..=MOST_UNROLLED_PASSES {
-            let test = if pass > 0 || source.tests_first { self.test(source)? } else { self.graph.truth(true) };
+            let test = if pass > 0 || source.tests_first {
+                self.test(source)?
+            } else {
+                self.graph.truth(true)
+            };
             match self.graph.known(test) {
                 None => break,
                 Some(0) => {
@@ -161,7 +166,12 @@ impl Lifter<'_> {
 
     /// Completes `carried` with the slots at the step and at the exit. Where a `break` makes them
     /// differ the exit gets a value of its own, so that a counter keeps its fixed step.
-    fn hand_on(&mut self, slots: &mut Vec<Slot>, carried: &mut Vec<Carried>, ends: [&BTreeMap<Slot, Value>; 2]) {
+    fn hand_on(
+        &mut self,
+        slots: &mut Vec<Slot>,
+        carried: &mut Vec<Carried>,
+        ends: [&BTreeMap<Slot, Value>; 2],
+    ) {
         for at in 0..carried.len() {
             let (slot, Carried { initial, span, .. }) = (slots[at], carried[at]);
             let kind = self.graph.kind(initial);
@@ -169,7 +179,10 @@ impl Lifter<'_> {
             carried[at].next = next;
             if last != next {
                 slots.push(slot);
-                carried.push(Carried { next: last, ..self.new_carried(initial, self.depth + 1, span) });
+                carried.push(Carried {
+                    next: last,
+                    ..self.new_carried(initial, self.depth + 1, span)
+                });
             }
         }
     }
@@ -205,7 +218,9 @@ impl Lifter<'_> {
     pub(super) fn rewrite(&mut self, built: &mut Loop, mut with: Substitution) {
         let depth = built.depth;
         if !with.is_empty() {
-            built.for_each_inner_use(&mut |value| *value = self.graph.substitute(*value, depth, &mut with));
+            built.for_each_inner_use(&mut |value| {
+                *value = self.graph.substitute(*value, depth, &mut with)
+            });
         }
     }
 

@@ -14,8 +14,8 @@ mod promote;
 use std::collections::{BTreeMap, BTreeSet};
 
 use planish_cfront::{
-    self as c, ExprKind, FunctionId, Initializer, IntType, LabelId, LoopId, Program, Span, StmtKind,
-    Type, VarId,
+    self as c, ExprKind, FunctionId, Initializer, IntType, LabelId, LoopId, Program, Span,
+    StmtKind, Type, VarId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -129,18 +129,20 @@ impl Lifter<'_> {
     fn assume_start(&mut self, root: &c::Loop) {
         let mut known = Vec::new();
         for statement in &root.init {
-            let (id, value) = match &statement.kind {
-                StmtKind::Declare(id, Some(Initializer::Value(value))) => (*id, value),
-                StmtKind::Expr(c::Expr { kind: ExprKind::Assign { target, value }, .. })
-                    if let ExprKind::Var(id) = target.kind =>
-                {
-                    (id, &**value)
-                }
-                _ => return,
-            };
+            let (id, value) =
+                match &statement.kind {
+                    StmtKind::Declare(id, Some(Initializer::Value(value))) => (*id, value),
+                    StmtKind::Expr(c::Expr {
+                        kind: ExprKind::Assign { target, value }, ..
+                    }) if let ExprKind::Var(id) = target.kind => (id, &**value),
+                    _ => return,
+                };
             match (value.as_int(), &value.ty) {
                 (Some(number), Type::Int(int)) if !self.program.variable(id).address_taken => {
-                    known.push((Slot::Variable(id, 0), self.graph.constant(Kind::Int(*int), number)));
+                    known.push((
+                        Slot::Variable(id, 0),
+                        self.graph.constant(Kind::Int(*int), number),
+                    ));
                 }
                 _ => known.clear(),
             }

@@ -3,7 +3,9 @@
 use planish_cfront::{Expr, ExprKind, Length, Span, Type, VarId};
 
 use super::{Lifted, Lifter, Slot, kind_of};
-use crate::nest::{Binary, Kind, Linear, Load, Location, Op, Refusal, Statement, Store, Unary, Value};
+use crate::nest::{
+    Binary, Kind, Linear, Load, Location, Op, Refusal, Statement, Store, Unary, Value,
+};
 
 /// The most scalars that one assignment of a structure may copy.
 const MOST_SCALARS: usize = 64;
@@ -49,7 +51,8 @@ impl Lifter<'_> {
                 Ok(self.graph.intern(op(*id), Kind::Pointer))
             }
             ExprKind::Index { base, index } => {
-                let start = if base.ty.is_pointer() { self.value(base)? } else { self.address(base)? };
+                let start =
+                    if base.ty.is_pointer() { self.value(base)? } else { self.address(base)? };
                 let index = self.value(index)?;
                 self.advance(start, index, &place.ty, place.span)
             }
@@ -62,7 +65,13 @@ impl Lifter<'_> {
     }
 
     /// `pointer` moved by `count` objects of type `element`.
-    pub(super) fn advance(&mut self, pointer: Value, count: Value, element: &Type, span: Span) -> Lifted<Value> {
+    pub(super) fn advance(
+        &mut self,
+        pointer: Value,
+        count: Value,
+        element: &Type,
+        span: Span,
+    ) -> Lifted<Value> {
         let (count, size) = (self.graph.convert(count, Kind::LONG), self.size(element, span)?);
         let bytes = self.graph.binary(Binary::Mul, count, size);
         Ok(self.graph.binary(Binary::Add, pointer, bytes))
@@ -104,7 +113,8 @@ impl Lifter<'_> {
         };
         let mut scalars = Vec::new();
         for (start, part) in parts {
-            scalars.extend(self.scalars(part, span)?.into_iter().map(|(at, kind)| (start + at, kind)));
+            scalars
+                .extend(self.scalars(part, span)?.into_iter().map(|(at, kind)| (start + at, kind)));
             if scalars.len() > MOST_SCALARS {
                 return Err(Refusal::new("it copies a large structure", span));
             }
@@ -124,7 +134,13 @@ impl Lifter<'_> {
         scalars.into_iter().map(read).collect()
     }
 
-    pub(super) fn write(&mut self, place: Place, ty: &Type, values: &[Value], span: Span) -> Lifted<()> {
+    pub(super) fn write(
+        &mut self,
+        place: Place,
+        ty: &Type,
+        values: &[Value],
+        span: Span,
+    ) -> Lifted<()> {
         for ((offset, kind), &value) in self.scalars(ty, span)?.into_iter().zip(values) {
             match place {
                 Place::Slots(id, start) => {
@@ -157,9 +173,14 @@ impl Lifter<'_> {
         let (start, end) = (offset.saturating_sub(7), offset.saturating_add(kind.bytes() as u64));
         let near = self.state.path.slots.range(Slot::Variable(id, start)..Slot::Variable(id, end));
         for (&slot, &held) in near {
-            let (Slot::Variable(_, at), bytes) = (slot, self.graph.kind(held).bytes()) else { continue };
+            let (Slot::Variable(_, at), bytes) = (slot, self.graph.kind(held).bytes()) else {
+                continue;
+            };
             if at.saturating_add(bytes as u64) > offset && (at, bytes) != (offset, kind.bytes()) {
-                return Err(Refusal::new("it reads a local variable as a type of another size", span));
+                return Err(Refusal::new(
+                    "it reads a local variable as a type of another size",
+                    span,
+                ));
             }
         }
         Ok(Slot::Variable(id, offset))
@@ -182,7 +203,11 @@ impl Lifter<'_> {
     }
 
     fn contents(&self, at: Location) -> Option<Value> {
-        self.state.contents.iter().find(|known| self.graph.coincide(known.0, at)).map(|known| known.1)
+        self.state
+            .contents
+            .iter()
+            .find(|known| self.graph.coincide(known.0, at))
+            .map(|known| known.1)
     }
 
     fn load(&mut self, from: Location) -> Value {

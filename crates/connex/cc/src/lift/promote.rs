@@ -2,7 +2,9 @@
 //! one pass stores and the next loads. Each leaves a [`Pin`], to be checked at run time.
 
 use super::Lifter;
-use crate::nest::{Linear, Load, Location, Loop, Pin, Statement, Store, Substitution, Value, flatten};
+use crate::nest::{
+    Linear, Load, Location, Loop, Pin, Statement, Store, Substitution, Value, flatten,
+};
 
 impl Lifter<'_> {
     /// Moves loads from fixed addresses before `built`. Gives the stores that must follow it,
@@ -18,7 +20,9 @@ impl Lifter<'_> {
             let optional = true;
             let initial = self.load_if_needed(at, optional);
             let mut carried = self.new_carried(initial, built.depth, at.span);
-            let stale = built.body.iter().any(|it| matches!(it, Statement::Store(store) if self.graph.coincide(store.to, at)));
+            let stale = built.body.iter().any(
+                |it| matches!(it, Statement::Store(store) if self.graph.coincide(store.to, at)),
+            );
             let mut held = if stale { carried.current } else { initial };
             let mut with = Substitution::default();
             built.body.retain(|statement| {
@@ -27,7 +31,8 @@ impl Lifter<'_> {
                         with.insert(result, held);
                     }
                     Statement::Store(Store { to, value, guard }) if self.graph.coincide(to, at) => {
-                        let [guard, value] = [guard, value].map(|it| self.graph.substitute(it, built.depth, &mut with));
+                        let [guard, value] = [guard, value]
+                            .map(|it| self.graph.substitute(it, built.depth, &mut with));
                         held = self.graph.select(guard, value, held);
                     }
                     _ => return true,
@@ -47,14 +52,17 @@ impl Lifter<'_> {
 
     fn next_fixed(&self, built: &Loop, left_alone: &[Location]) -> Option<Location> {
         built.body.iter().filter_map(location).find(|at| {
-            self.graph.depth(at.address) < built.depth && left_alone.iter().all(|it| it.address != at.address)
+            self.graph.depth(at.address) < built.depth
+                && left_alone.iter().all(|it| it.address != at.address)
         })
     }
 
     /// Whether an inner loop plainly uses the location too, so that it must stay in memory.
     fn is_shared(&self, built: &Loop, at: Location) -> bool {
         let mut inner = crate::nest::loops(&built.body).flat_map(|inner| flatten(&inner.body));
-        inner.any(|statement| location(statement).is_some_and(|other| self.graph.coincide(other, at)))
+        inner.any(|statement| {
+            location(statement).is_some_and(|other| self.graph.coincide(other, at))
+        })
     }
 
     /// Turns a load of what the pass before stored, as in `b[i] = b[i - 1] + a[i]`, into a
@@ -81,14 +89,17 @@ impl Lifter<'_> {
         let stores: Vec<Store> = stores.collect();
         built.body.iter().enumerate().find_map(|(position, statement)| {
             let Statement::Load(load) = *statement else { return None };
-            let mut feeding = stores.iter().filter(|it| self.is_pass_behind(load.from, it.to, built.index));
+            let mut feeding =
+                stores.iter().filter(|it| self.is_pass_behind(load.from, it.to, built.index));
             feeding.next().map(|&store| (position, load, store))
         })
     }
 
     fn is_pass_behind(&self, from: Location, to: Location, index: Value) -> bool {
         let [read, written] = [from, to].map(|it| Linear::address(&self.graph, it.address));
-        let step = written.step(&self.graph, index).filter(|step| step.unsigned_abs() >= to.kind.bytes() as u64);
+        let step = written
+            .step(&self.graph, index)
+            .filter(|step| step.unsigned_abs() >= to.kind.bytes() as u64);
         from.kind == to.kind && step.is_some() && written.distance_from(&read) == step
     }
 }

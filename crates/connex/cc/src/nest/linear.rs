@@ -25,7 +25,8 @@ impl Linear {
             visited += 1;
             let value = graph.unconverted(value);
             let kind = graph.kind(value);
-            let known = |value| graph.known(value).map(|known| signed(graph.kind(value), known, bits));
+            let known =
+                |value| graph.known(value).map(|known| signed(graph.kind(value), known, bits));
             let opens = visited < MOST_NODES && !kind.is_float() && kind.bits().bits >= bits;
             match graph.op(value) {
                 Op::Const(number) => {
@@ -35,7 +36,9 @@ impl Linear {
                 Op::Unary(Unary::Convert, a) if opens && !graph.kind(a).is_float() => {
                     pending.push((a, factor));
                 }
-                Op::Binary(Binary::Add, a, b) if opens => pending.extend([(a, factor), (b, factor)]),
+                Op::Binary(Binary::Add, a, b) if opens => {
+                    pending.extend([(a, factor), (b, factor)])
+                }
                 Op::Binary(Binary::Sub, a, b) if opens => {
                     pending.extend([(a, factor), (b, factor.wrapping_neg())]);
                 }
@@ -77,7 +80,11 @@ impl Linear {
 /// A constant as the step that it makes: `i + 0xFFFFFFFFu` steps by -1.
 fn signed(kind: Kind, value: i64, bits: u8) -> i64 {
     let int = kind.bits();
-    if int.bits < bits { value } else { planish_cfront::IntType { signed: true, ..int }.wrap(value) }
+    if int.bits < bits {
+        value
+    } else {
+        planish_cfront::IntType { signed: true, ..int }.wrap(value)
+    }
 }
 
 impl Graph {
@@ -89,7 +96,8 @@ impl Graph {
 
     /// Whether two locations share no byte within one pass of the loops around them.
     pub fn apart(&self, a: Location, b: Location) -> bool {
-        let distance = || Linear::address(self, a.address).distance_from(&Linear::address(self, b.address));
+        let distance =
+            || Linear::address(self, a.address).distance_from(&Linear::address(self, b.address));
         let clear = |gap: i64| gap >= b.kind.bytes() as i64 || gap <= -(a.kind.bytes() as i64);
         self.in_different_objects(a, b) || distance().is_some_and(clear)
     }
@@ -97,6 +105,7 @@ impl Graph {
     /// Whether two locations are the same bytes, read as the same type.
     pub fn coincide(&self, a: Location, b: Location) -> bool {
         let same = || Linear::address(self, a.address) == Linear::address(self, b.address);
-        a.kind == b.kind && (a.address == b.address || (self.base(a.address) == self.base(b.address) && same()))
+        a.kind == b.kind
+            && (a.address == b.address || (self.base(a.address) == self.base(b.address) && same()))
     }
 }

@@ -158,11 +158,14 @@ pub(crate) fn loops(body: &[Statement]) -> impl Iterator<Item = &Loop> {
 
 /// Every statement in `body`, at any depth, in order.
 pub(crate) fn flatten(body: &[Statement]) -> Vec<&Statement> {
-    let with_inner = |statement| match statement {
-        &Statement::Loop(ref inner) => [vec![statement], flatten(&inner.body)].concat(),
-        _ => vec![statement],
-    };
-    body.iter().flat_map(with_inner).collect()
+    let mut all = Vec::new();
+    for statement in body {
+        all.push(statement);
+        if let Statement::Loop(inner) = statement {
+            all.extend(flatten(&inner.body));
+        }
+    }
+    all
 }
 
 /// Every loop in `body`, at any depth, outer before inner.

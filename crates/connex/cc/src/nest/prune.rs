@@ -30,10 +30,16 @@ fn mark(graph: &Graph, statement: &Statement, live: &mut FxHashSet<Value>) {
         Statement::Require(condition) => vec![*condition],
         Statement::Loop(inner) => {
             let (Extent::Count(extent) | Extent::While(extent)) = inner.extent;
-            let needed =
-                inner.carried.iter().filter(|it| live.contains(&it.current) || live.contains(&it.result));
+            let needed = inner
+                .carried
+                .iter()
+                .filter(|it| live.contains(&it.current) || live.contains(&it.result));
             let pins = inner.pins.iter().map(|pin| pin.at.address);
-            needed.flat_map(|it| [it.initial, it.next]).chain(pins).chain([inner.guard, extent]).collect()
+            needed
+                .flat_map(|it| [it.initial, it.next])
+                .chain(pins)
+                .chain([inner.guard, extent])
+                .collect()
         }
     };
     used.into_iter().for_each(|value| graph.collect(value, live));

@@ -76,7 +76,9 @@ impl Graph {
     pub fn range_of(&self, op: Op, kind: Kind, operand: impl Fn(Value) -> Range) -> Range {
         let whole = Range::of(kind);
         let unwrapped = match op {
-            Op::Binary(Binary::Equal | Binary::Less, a, _) if self.kind(a).is_float() => Range::new(0, 1),
+            Op::Binary(Binary::Equal | Binary::Less, a, _) if self.kind(a).is_float() => {
+                Range::new(0, 1)
+            }
             _ if kind.is_float() => whole,
             Op::Const(value) => Range::exactly(kind, value),
             Op::Unary(Unary::Convert, a) if !self.kind(a).is_float() => operand(a),

@@ -23,7 +23,12 @@ pub(crate) fn encode_float(format: FloatType, value: f64) -> i64 {
 
 /// The result of `op`, of type `kind`, where `operand` gives the values of its operands.
 #[inline(always)]
-pub(crate) fn apply(graph: &Graph, op: Op, kind: Kind, mut operand: impl FnMut(Value) -> i64) -> i64 {
+pub(crate) fn apply(
+    graph: &Graph,
+    op: Op,
+    kind: Kind,
+    mut operand: impl FnMut(Value) -> i64,
+) -> i64 {
     match op {
         Op::Const(value) => value,
         Op::Unary(op, a) => unary(op, graph.kind(a), kind, operand(a)),
@@ -47,7 +52,9 @@ fn unary(op: Unary, from: Kind, to: Kind, a: i64) -> i64 {
         (Unary::Absolute, Kind::Float(_)) => a & !sign,
         (Unary::Absolute, _) => a.wrapping_abs(),
         (Unary::CountOnes, _) => (a & (sign | sign.wrapping_sub(1))).count_ones().into(),
-        (Unary::SquareRoot, Kind::Float(format)) => encode_float(format, decode_float(format, a).sqrt()),
+        (Unary::SquareRoot, Kind::Float(format)) => {
+            encode_float(format, decode_float(format, a).sqrt())
+        }
         (Unary::Reinterpret | Unary::SquareRoot, _) => a,
     })
 }
@@ -58,7 +65,8 @@ fn convert(from: Kind, to: Kind, a: i64) -> i64 {
         (Kind::Float(from), _) => truncate(decode_float(from, a), to.bits()),
         (_, Kind::Float(to)) => {
             let whole = if from.bits().signed { i128::from(a) } else { i128::from(a as u64) };
-            let nearest = if to == FloatType::Single { f64::from(whole as f32) } else { whole as f64 };
+            let nearest =
+                if to == FloatType::Single { f64::from(whole as f32) } else { whole as f64 };
             encode_float(to, nearest)
         }
         _ => a,

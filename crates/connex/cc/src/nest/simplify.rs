@@ -17,15 +17,17 @@ impl Graph {
         match (op, self.op(a), from, kind) {
             (Unary::Convert | Unary::Reinterpret, ..) if from == kind => a,
             (Unary::Reinterpret, _, Kind::Int(_), Kind::Int(_)) => self.convert(a, kind),
-            (Unary::Convert, Op::Unary(Unary::Convert, inner), Kind::Int(middle), Kind::Int(to))
-                if matches!(self.kind(inner), Kind::Int(_))
-                    && (to.bits <= middle.bits || self.unconverted(a) != a) =>
+            (
+                Unary::Convert,
+                Op::Unary(Unary::Convert, inner),
+                Kind::Int(middle),
+                Kind::Int(to),
+            ) if matches!(self.kind(inner), Kind::Int(_))
+                && (to.bits <= middle.bits || self.unconverted(a) != a) =>
             {
                 self.convert(inner, kind)
             }
-            (Unary::Convert, Op::Unary(Unary::Convert, inner), Kind::Float(middle), _)
-                if matches!(self.kind(inner), Kind::Float(first) if first < middle) =>
-            {
+            (Unary::Convert, Op::Unary(Unary::Convert, inner), Kind::Float(middle), _) if matches!(self.kind(inner), Kind::Float(first) if first < middle) => {
                 self.convert(inner, kind)
             }
             _ => self.fold(Op::Unary(op, a), kind),

@@ -41,7 +41,8 @@ impl Traffic {
                 None => merged.push(Axis { passes, ..*axis }),
             }
         }
-        let slides = |axis: &&Axis| self.stride.map(i64::unsigned_abs) == Some(axis.step.unsigned_abs());
+        let slides =
+            |axis: &&Axis| self.stride.map(i64::unsigned_abs) == Some(axis.step.unsigned_abs());
         let sliding = merged.iter().find(slides).map_or(1.0, |axis| axis.passes);
         let all = self.words * merged.iter().map(|axis| axis.passes).product::<f64>();
         (all / sliding, all - all / sliding)
@@ -59,10 +60,18 @@ impl Traffic {
 
 /// The cycles of all transfers and slides, and whether any row is moved twice. The first `shared`
 /// axes are the same loops for every access.
-pub(super) fn transfer_cycles(all: &[Traffic], shared: usize, capacity: usize, config: Config) -> (f64, bool) {
+pub(super) fn transfer_cycles(
+    all: &[Traffic],
+    shared: usize,
+    capacity: usize,
+    config: Config,
+) -> (f64, bool) {
     // A row is reused one pass later, by when the rows of two passes have come through.
-    let footprint = |level| all.iter().map(|it| it.rows(level, 2.0)).map(|(moved, slid)| moved + slid).sum::<f64>();
-    let level = (0..shared).find(|&level| footprint(level).ceil() <= capacity as f64).unwrap_or(shared);
+    let footprint = |level| {
+        all.iter().map(|it| it.rows(level, 2.0)).map(|(moved, slid)| moved + slid).sum::<f64>()
+    };
+    let level =
+        (0..shared).find(|&level| footprint(level).ceil() <= capacity as f64).unwrap_or(shared);
     let row_cycles = config.lanes() as f64 * Usage::WORD_CYCLES;
     let cycles = |traffic: &Traffic| {
         let (moved, slid) = traffic.rows(level, f64::INFINITY);

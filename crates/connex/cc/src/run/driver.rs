@@ -77,7 +77,8 @@ impl<'a> Driver<'a> {
 
     /// Runs the whole nest, or leaves memory as it was.
     pub fn run(&mut self) -> Attempt<()> {
-        let result = self.statements(&self.values.compiled.nest.body).and_then(|()| self.rows.write_back());
+        let result =
+            self.statements(&self.values.compiled.nest.body).and_then(|()| self.rows.write_back());
         result.inspect_err(|_| self.rows.journal.undo())
     }
 
@@ -86,7 +87,8 @@ impl<'a> Driver<'a> {
             match statement {
                 Statement::Load(wanted) => load(&mut self.values, &mut self.rows, wanted)?,
                 Statement::Store(store) if self.values.get(store.guard) != 0 => {
-                    let (address, value) = (self.values.get(store.to.address), self.values.get(store.value));
+                    let (address, value) =
+                        (self.values.get(store.to.address), self.values.get(store.value));
                     self.rows.store(address, store.to.kind, value)?;
                 }
                 Statement::Store(_) => {}
@@ -103,12 +105,17 @@ impl<'a> Driver<'a> {
             return Ok(());
         }
         match self.plan.choice(entered.index) {
-            Choice::Tiled { blocked, passes } if self.are_apart(entered, &tile_pairs(self.values.graph, entered, blocked)) => {
+            Choice::Tiled { blocked, passes }
+                if self.are_apart(entered, &tile_pairs(self.values.graph, entered, blocked)) =>
+            {
                 let mut tile = Tile { blocked, start: 0, passes, has_successor: true };
                 while tile.has_successor {
                     self.tile = Some(Tile { has_successor: false, ..tile });
                     self.run_loop(entered)?;
-                    tile = self.tile.take().map_or(tile, |done| Tile { start: done.start + passes, ..done });
+                    tile = self
+                        .tile
+                        .take()
+                        .map_or(tile, |done| Tile { start: done.start + passes, ..done });
                 }
                 Ok(())
             }
@@ -123,7 +130,8 @@ impl<'a> Driver<'a> {
             range = tile.start..range.end.min(tile.start + tile.passes);
         }
         let compiled = self.values.compiled;
-        if let (false, Choice::Lanes, Some(kernel)) = (range.is_empty(), self.plan.choice(entered.index), compiled.kernel(entered.index))
+        if let (false, Choice::Lanes, Some(kernel)) =
+            (range.is_empty(), self.plan.choice(entered.index), compiled.kernel(entered.index))
             && let Some(launch) = Launch::prepare(&mut self.values, &mut self.rows, entered, kernel)
         {
             *self.launches.entry(entered.index).or_default() += 1;

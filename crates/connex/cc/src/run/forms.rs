@@ -68,7 +68,8 @@ impl<'v, 'a> Forms<'v, 'a> {
     /// The object that `address` points into, if that is known on entry.
     pub fn object(&mut self, address: Value) -> Option<u32> {
         let base = self.values.graph.base(address);
-        (self.values.graph.depth(base) < self.depth).then(|| Pointer(self.values.get(base) as u64).object())
+        (self.values.graph.depth(base) < self.depth)
+            .then(|| Pointer(self.values.get(base) as u64).object())
     }
 
     /// Whether the two accesses may meet in the passes that the pair names.
@@ -98,14 +99,20 @@ impl<'v, 'a> Forms<'v, 'a> {
                 unknowns.push(Unknown { factor: net, range: Range::new(0, most) });
             } else {
                 let factors = [first.factor(index), second.factor(index).saturating_neg()];
-                unknowns.extend(factors.map(|factor| Unknown { factor, range: Range::new(0, most) }));
+                unknowns
+                    .extend(factors.map(|factor| Unknown { factor, range: Range::new(0, most) }));
             }
         }
         if let Some((index, first_is_later)) = order {
-            let factor = if first_is_later { first.factor(index) } else { second.factor(index).saturating_neg() };
+            let factor = if first_is_later {
+                first.factor(index)
+            } else {
+                second.factor(index).saturating_neg()
+            };
             unknowns.push(Unknown { factor, range: Range::new(1, self.last_index(index)) });
         }
-        let touching = Range::new(1 - pair.first.kind.bytes() as i128, pair.second.kind.bytes() as i128 - 1);
+        let touching =
+            Range::new(1 - pair.first.kind.bytes() as i128, pair.second.kind.bytes() as i128 - 1);
         can_sum_within(unknowns, touching.plus(difference.rest.scaled(-1)))
     }
 
@@ -142,7 +149,9 @@ impl<'v, 'a> Forms<'v, 'a> {
         // Signed arithmetic may not overflow, and 64 bits wrap as addresses do.
         let is_arithmetic = matches!(graph.op(value), Op::Binary(..));
         let cannot_wrap = kind.bytes() == 8 || (kind == Kind::INT && is_arithmetic);
-        let affine = self.affine(value).filter(|it| cannot_wrap || self.extremes(it).within(Range::of(kind)));
+        let affine = self
+            .affine(value)
+            .filter(|it| cannot_wrap || self.extremes(it).within(Range::of(kind)));
         let form = affine.unwrap_or_else(|| self.bounded(value));
         self.known.insert(value, form.clone());
         form
@@ -160,7 +169,8 @@ impl<'v, 'a> Forms<'v, 'a> {
             Op::Binary(Binary::Sub, a, b) => Some(self.operand(a).plus(&self.operand(b), -1)),
             Op::Binary(Binary::Mul, a, b) => {
                 let (a, b) = (self.operand(a), self.operand(b));
-                let (scaled, scale) = b.as_number().map(|by| (&a, by)).or(a.as_number().map(|by| (&b, by)))?;
+                let (scaled, scale) =
+                    b.as_number().map(|by| (&a, by)).or(a.as_number().map(|by| (&b, by)))?;
                 Some(zero.plus(scaled, scale))
             }
             Op::Binary(Binary::Shl, a, b) => {
@@ -187,7 +197,9 @@ impl<'v, 'a> Forms<'v, 'a> {
         let graph = self.values.graph;
         let op = graph.op(value);
         let operands: SmallVec<[_; 3]> = op.operands().map(|it| (it, self.bounds(it))).collect();
-        let bounds_of = |operand| operands.iter().find(|it| it.0 == operand).map_or(graph.range(operand), |it| it.1);
+        let bounds_of = |operand| {
+            operands.iter().find(|it| it.0 == operand).map_or(graph.range(operand), |it| it.1)
+        };
         let rest = graph.range_of(op, graph.kind(value), bounds_of);
         Form { is_irregular: self.varying.get(value.0) == Some(&true), ..Form::within(rest) }
     }

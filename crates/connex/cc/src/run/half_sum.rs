@@ -17,7 +17,8 @@ pub(super) fn finish(initial: i64, positive: i64, negative: i64, lowest_bit: i64
         return None;
     }
     let start = (start * STEPS_IN_ONE) as i64;
-    let (positive, negative) = (positive.checked_add(start.max(0))?, negative.checked_sub(start.min(0))?);
+    let (positive, negative) =
+        (positive.checked_add(start.max(0))?, negative.checked_sub(start.min(0))?);
     // Every partial sum is a multiple of the unit between the two totals.
     let unit = lowest_bit.min(start.trailing_zeros().into()).clamp(0, 40);
     let limit = (2048 << unit).min((LARGEST_HALF * STEPS_IN_ONE) as i64);

@@ -52,7 +52,9 @@ impl<'a> Journal<'a> {
     /// Puts back all that was overwritten.
     pub fn undo(&mut self) {
         for (page, bytes) in self.saved.drain() {
-            if let Ok(place) = self.memory.bytes_mut(Pointer((page * PAGE) as u64), bytes.len() as u64) {
+            if let Ok(place) =
+                self.memory.bytes_mut(Pointer((page * PAGE) as u64), bytes.len() as u64)
+            {
                 place.copy_from_slice(&bytes);
             }
         }

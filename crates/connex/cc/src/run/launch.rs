@@ -23,7 +23,7 @@ const BATCH_INSTRUCTIONS: usize = 1 << 14;
 pub(super) struct Layout {
     /// For each access, the bytes between lanes; without them the host gathers lane by lane.
     pub strides: Vec<Option<i64>>,
-    /// If some load's pointer changes inside the loop, the objects that it must stay out of.
+    /// The objects that the loop changes.
     stored_objects: Vec<u32>,
 }
 
@@ -45,20 +45,18 @@ impl Layout {
     /// Nothing, if the passes of `lanes` cannot run side by side with these pointers and sizes.
     pub fn of(values: &mut Values, lanes: &Loop, code: &LaneKernel) -> Option<Self> {
         let mut forms = Forms::new(values, lanes.depth, &code.varying);
-        let mut has_roving_load = false;
         for pair in &code.pairs {
-            let is_roving = [pair.first, pair.second].iter().any(|it| forms.object(it.address).is_none());
-            has_roving_load |= is_roving;
-            if !is_roving && forms.may_meet(pair) {
+            // A load whose object is not known yet is watched instead.
+            let is_placed =
+                [pair.first, pair.second].iter().all(|it| forms.object(it.address).is_some());
+            if is_placed && forms.may_meet(pair) {
                 return None;
             }
         }
-        let mut stored_objects = Vec::new();
-        if has_roving_load {
-            let stores = uses(&lanes.body).into_iter().filter(|it| it.writes).map(|it| it.at);
-            let pinned = lanes.pins.iter().filter(|pin| pin.stale).map(|pin| pin.at);
-            stored_objects = stores.chain(pinned).map(|at| forms.object(at.address)).collect::<Option<_>>()?;
-        }
+        let stores = uses(&lanes.body).into_iter().filter(|it| it.writes).map(|it| it.at);
+        let pinned = lanes.pins.iter().filter(|pin| pin.stale).map(|pin| pin.at);
+        let stored_objects =
+            stores.chain(pinned).map(|at| forms.object(at.address)).collect::<Option<_>>()?;
         let stride = |access: &Access| match forms.stride(access.at.address, lanes.index) {
             None if access.writes => None,
             stride => Some(stride),
@@ -76,8 +74,20 @@ impl<'l, 'a> Launch<'l, 'a> {
         code: &'a LaneKernel,
     ) -> Option<Self> {
         let layout = Layout::of(values, lanes, code)?;
-        let (slots, bound) = (vec![[0; 4]; layout.strides.len()], vec![0; code.duties.sources.len()]);
-        Some(Self { values, rows, lanes, code, layout, range: 0..0, busy: 0, distance: 0, slots, bound })
+        let (slots, bound) =
+            (vec![[0; 4]; layout.strides.len()], vec![0; code.duties.sources.len()]);
+        Some(Self {
+            values,
+            rows,
+            lanes,
+            code,
+            layout,
+            range: 0..0,
+            busy: 0,
+            distance: 0,
+            slots,
+            bound,
+        })
     }
 
     /// Runs these passes of the loop.
@@ -127,7 +137,7 @@ impl<'l, 'a> Launch<'l, 'a> {
     }
 
     fn strips(&mut self, body: &[Step]) -> Attempt<()> {
-        let (Range { start, end }, width) = (self.range, self.rows.link.lanes);
+        let (Range { start, end }, width) = (self.range.clone(), self.rows.link.lanes);
         for first in (start..end).step_by(width) {
             self.busy = width.min((end - first) as usize);
             self.values.begin_pass(self.lanes.index, first);
@@ -159,7 +169,9 @@ impl<'l, 'a> Launch<'l, 'a> {
         self.rows.link.expected.extend_from_slice(&duties.sums);
         for &number in &duties.accesses {
             let Access { at, writes, .. } = self.code.duties.accesses[number];
-            self.slots[number][..at.kind.words()].iter().for_each(|&slot| self.rows.commit(slot, writes));
+            self.slots[number][..at.kind.words()]
+                .iter()
+                .for_each(|&slot| self.rows.commit(slot, writes));
         }
         if self.rows.link.stream.len() > BATCH_INSTRUCTIONS {
             self.rows.link.flush()?;
@@ -187,13 +199,20 @@ impl<'l, 'a> Launch<'l, 'a> {
                 load(self.values, self.rows, wanted)?;
             }
             Action::Require(condition) => require(self.values.get(condition) != 0)?,
-            Action::Seed(total, value) => link.seed(total, value.map_or(0, |it| self.values.get(it))),
+            Action::Seed(total, value) => {
+                link.seed(total, value.map_or(0, |it| self.values.get(it)))
+            }
             Action::Deliver(total, leaf) => {
                 self.values.set(leaf, self.values.graph.kind(leaf).bits().wrap(link.total(total)?));
             }
             Action::DeliverHalfSum(first, carried) => {
                 let initial = self.values.get(carried.initial);
-                let sum = half_sum::finish(initial, link.total(first)?, link.total(first + 1)?, link.total(first + 2)?);
+                let sum = half_sum::finish(
+                    initial,
+                    link.total(first)?,
+                    link.total(first + 1)?,
+                    link.total(first + 2)?,
+                );
                 self.values.set(carried.result, sum.ok_or(Abort::Trouble)?);
             }
         }
@@ -202,9 +221,12 @@ impl<'l, 'a> Launch<'l, 'a> {
 
     /// Stops if a pointer that was not known on entry leads into an object that the loop changes.
     fn watch(&self, value: Value, address: i64) -> Attempt<()> {
+        require(!self.layout.stored_objects.contains(&object_of(address)) || !self.is_roving(value))
+    }
+
+    fn is_roving(&self, address: Value) -> bool {
         let graph = self.values.graph;
-        let is_stored = self.layout.stored_objects.contains(&object_of(address));
-        require(!is_stored || graph.depth(graph.base(value)) < self.lanes.depth)
+        graph.depth(graph.base(address)) >= self.lanes.depth
     }
 
     /// Finds the rows of an access for this strip.
@@ -219,9 +241,14 @@ impl<'l, 'a> Launch<'l, 'a> {
         };
         let address = self.values.get(access.at.address);
         self.watch(access.at.address, address)?;
+        // A row that is only read is filled to the last lane, so that strips of any length share it.
+        let is_stored = self.layout.stored_objects.contains(&object_of(address));
+        let count = if is_stored { self.busy } else { self.rows.link.lanes };
         for word in 0..access.at.kind.words() {
-            let key = Key::new(address, stride, self.busy, access.at.kind, word);
-            self.slots[number][word] = self.rows.find(key, access)?;
+            let needed = Key::new(address, stride, self.busy, access.at.kind, word);
+            require(access.optional || needed.is_inside(self.rows.journal.memory()))?;
+            self.slots[number][word] =
+                self.rows.find(Key { count: count as u16, ..needed }, access.reads)?;
         }
         Ok(())
     }
@@ -229,23 +256,30 @@ impl<'l, 'a> Launch<'l, 'a> {
     /// What each lane loads, where the host has to work out every lane's address.
     fn gather(&mut self, access: &Access) -> Attempt<Vec<i64>> {
         let (index, first) = (self.lanes.index, self.values.get(self.lanes.index));
-        let (rows, stored, mut setback) = (&mut *self.rows, &self.layout.stored_objects, None);
+        let is_roving = self.is_roving(access.at.address);
+        let (rows, mut setback) = (&mut *self.rows, None);
         let mut read = |address, kind| match rows.load(address, kind) {
-            Ok(found) if !stored.contains(&object_of(address)) && (found.is_some() || access.optional) => found.unwrap_or(0),
+            Ok(found) if found.is_some() || access.optional => found.unwrap_or(0),
             failure => {
                 setback = Some(failure.err().unwrap_or(Abort::Unsafe));
                 0
             }
         };
         let differs = |value: Value| self.code.varying[value.0];
-        let mut place = Elsewhere { index: (index, first), differs: &differs, read: &mut read, known: FxHashMap::default() };
-        let lane = |lane| {
+        let mut place = Elsewhere {
+            index: (index, first),
+            differs: &differs,
+            read: &mut read,
+            known: FxHashMap::default(),
+        };
+        let mut gathered = Vec::new();
+        for lane in 0..self.busy {
             place.index.1 = first + lane as i64;
             place.known.clear();
             let address = self.values.get_elsewhere(access.at.address, &mut place);
-            (place.read)(address, access.at.kind)
-        };
-        let gathered = (0..self.busy).map(lane).collect();
+            require(!is_roving || !self.layout.stored_objects.contains(&object_of(address)))?;
+            gathered.push((place.read)(address, access.at.kind));
+        }
         setback.map_or(Ok(gathered), Err)
     }
 }

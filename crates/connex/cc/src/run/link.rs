@@ -41,7 +41,8 @@ impl<'a> Link<'a> {
 
     /// Zeroed words that go to `row` before this batch's instructions run.
     pub fn upload(&mut self, row: usize) -> &mut [u16] {
-        let continues = |(first, words): &(usize, Vec<u16>)| first + words.len() / self.lanes == row;
+        let continues =
+            |(first, words): &(usize, Vec<u16>)| first + words.len() / self.lanes == row;
         if !self.uploads.last().is_some_and(continues) {
             self.uploads.push((row, Vec::new()));
         }
@@ -72,7 +73,8 @@ impl<'a> Link<'a> {
             match purpose {
                 SumUse::Set(total) => self.totals[total] = sum.into(),
                 SumUse::Add(total, word) => {
-                    self.totals[total] = self.totals[total].wrapping_add(i64::from(sum) << (16 * word));
+                    self.totals[total] =
+                        self.totals[total].wrapping_add(i64::from(sum) << (16 * word));
                 }
                 SumUse::Trouble if sum != 0 => return Err(Abort::Trouble),
                 SumUse::Trouble => {}

@@ -18,13 +18,13 @@ mod values;
 use std::collections::BTreeMap;
 
 use planish_base::Diagnostic;
-use planish_cfront::{self as c, Expr, ExprKind, Host, Interpreter, LoopId, LoopOutcome, Program, Stop, Stream};
+use planish_cfront::{self as c, Host, Interpreter, LoopId, LoopOutcome, Program, Stop, Stream};
 use planish_connex_machine::{Config, Fault, Machine, Usage};
 use rustc_hash::FxHashMap;
 
 use crate::backend::Target;
 use crate::compiled::CompiledNest;
-use crate::nest::{Kind, Op, Value, all_loops, decode_float, encode_float};
+use crate::nest::{Graph, Kind, Op, Value, all_loops, decode_float, encode_float};
 use crate::vectorise::Precision;
 use crate::{SourceLoop, compile_nest, source_loops};
 use driver::Driver;
@@ -92,8 +92,18 @@ struct Runtime<'p, 'o> {
 }
 
 /// Runs `main` on a host with an array of the shape `config`.
-pub fn run(program: &Program, config: Config, print: &mut dyn FnMut(Stream, &[u8])) -> Result<Outcome, Diagnostic> {
-    let site = |source| Site { source, precision: Precision::Checked, compiled: None, is_given_up: false, setbacks: 0 };
+pub fn run(
+    program: &Program,
+    config: Config,
+    print: &mut dyn FnMut(Stream, &[u8]),
+) -> Result<Outcome, Diagnostic> {
+    let site = |source| Site {
+        source,
+        precision: Precision::Checked,
+        compiled: None,
+        is_given_up: false,
+        setbacks: 0,
+    };
     let sites = source_loops(program).into_iter().map(|it| (it.statement.id, site(it))).collect();
     let (machine, launches, outcome) = (Machine::new(config), BTreeMap::new(), Outcome::default());
     let mut runtime = Runtime { program, machine, sites, launches, outcome, print };
@@ -111,7 +121,11 @@ impl Host for Runtime<'_, '_> {
         self.sites.get(&id).is_some_and(|site| !site.is_given_up)
     }
 
-    fn run_loop(&mut self, interpreter: &mut Interpreter<'_>, offered: &c::Loop) -> Result<LoopOutcome, Stop> {
+    fn run_loop(
+        &mut self,
+        interpreter: &mut Interpreter<'_>,
+        offered: &c::Loop,
+    ) -> Result<LoopOutcome, Stop> {
         let Some(mut site) = self.sites.remove(&offered.id) else { return Ok(LoopOutcome::Resume) };
         let outcome = self.run_site(interpreter, &mut site);
         self.sites.insert(offered.id, site);
@@ -120,7 +134,11 @@ impl Host for Runtime<'_, '_> {
 }
 
 impl<'p> Runtime<'p, '_> {
-    fn run_site(&mut self, interpreter: &mut Interpreter, site: &mut Site<'p>) -> Result<LoopOutcome, Stop> {
+    fn run_site(
+        &mut self,
+        interpreter: &mut Interpreter,
+        site: &mut Site<'p>,
+    ) -> Result<LoopOutcome, Stop> {
         if site.compiled.is_none() {
             let compiled = compile_nest(self.program, site.source, Target::Connex, site.precision);
             site.compiled = compiled.ok().filter(|it| it.all_kernels().next().is_some());
@@ -129,14 +147,20 @@ impl<'p> Runtime<'p, '_> {
             site.is_given_up = true;
             return Ok(LoopOutcome::Resume);
         };
-        let inputs: Vec<i64> = compiled.inputs.iter().map(|&it| self.input(interpreter, compiled, it)).collect::<Result<_, _>>()?;
+        let inputs: Vec<i64> = compiled
+            .inputs
+            .iter()
+            .map(|&it| input(interpreter, &compiled.nest.graph, it))
+            .collect();
         let abort = match self.run_nest(interpreter, compiled, &inputs) {
             Ok(outcome) => return Ok(outcome),
             Err(abort) => abort,
         };
         self.outcome.fallbacks += 1;
         match abort {
-            Abort::Machine(fault) => Err(Diagnostic::internal(format!("a kernel failed at {fault}")).into()),
+            Abort::Machine(fault) => {
+                Err(Diagnostic::internal(format!("a kernel failed at {fault}")).into())
+            }
             Abort::Trouble if compiled.is_checked() => {
                 (site.precision, site.compiled) = (Precision::Faithful, None);
                 self.run_site(interpreter, site)
@@ -149,39 +173,29 @@ impl<'p> Runtime<'p, '_> {
         }
     }
 
-    fn input(&mut self, interpreter: &mut Interpreter, compiled: &CompiledNest, input: Value) -> Result<i64, Stop> {
-        let graph = &compiled.nest.graph;
-        Ok(match (graph.op(input), graph.kind(input)) {
-            (Op::Input(id), Kind::Float(format)) => encode_float(format, interpreter.read(id)?.float()),
-            (Op::Input(id), _) => interpreter.read(id)?.int(),
-            (Op::Address(id), _) => {
-                let c::Variable { ty, span, .. } = self.program.variable(id);
-                let place = Box::new(Expr { kind: ExprKind::Var(id), ty: ty.clone(), span: *span });
-                let address = Expr { kind: ExprKind::AddressOf(place), ty: ty.pointer_to(), span: *span };
-                interpreter.evaluate(&address, self)?.int()
-            }
-            _ => 0,
-        })
-    }
-
-    fn run_nest(&mut self, interpreter: &mut Interpreter, compiled: &CompiledNest, inputs: &[i64]) -> Attempt<LoopOutcome> {
+    fn run_nest(
+        &mut self,
+        interpreter: &mut Interpreter,
+        compiled: &CompiledNest,
+        inputs: &[i64],
+    ) -> Attempt<LoopOutcome> {
         let plan = survey::plan(compiled, inputs, interpreter.memory(), self.machine.config());
         if plan.is_empty() {
             return Ok(LoopOutcome::Resume);
         }
         let values = Values::new(compiled, inputs);
-        let mut driver = Driver::new(compiled, &plan, values, &mut self.machine, interpreter.memory_mut());
+        let mut driver =
+            Driver::new(compiled, &plan, values, &mut self.machine, interpreter.memory_mut());
         let result = driver.run();
         let Driver { mut values, launches, .. } = driver;
         self.outcome.host_operations += values.operations;
         result?;
-        for &(id, value) in &compiled.nest.outputs {
-            let last = match compiled.nest.graph.kind(value) {
-                Kind::Float(format) => c::Value::Float(decode_float(format, values.get(value))),
-                _ => c::Value::Int(values.get(value)),
-            };
-            interpreter.write(id, last).map_err(|_| Abort::Unsafe)?;
-        }
+        let output = |&(id, value)| match compiled.nest.graph.kind(value) {
+            Kind::Float(format) => (id, c::Value::Float(decode_float(format, values.get(value)))),
+            _ => (id, c::Value::Int(values.get(value))),
+        };
+        let outputs: Vec<_> = compiled.nest.outputs.iter().map(output).collect();
+        outputs.into_iter().for_each(|(id, value)| interpreter.write(id, value));
         self.record(compiled, &plan, &launches);
         Ok(LoopOutcome::Finished)
     }
@@ -196,5 +210,15 @@ impl<'p> Runtime<'p, '_> {
             let tile = plan.tile_for(compiled, lanes.index);
             entry.tile = tile.map(|(span, passes)| (sources.line(span), passes));
         }
+    }
+}
+
+/// A variable's value or address, as a nest holds it.
+fn input(interpreter: &Interpreter, graph: &Graph, input: Value) -> i64 {
+    match (graph.op(input), graph.kind(input)) {
+        (Op::Input(id), Kind::Float(format)) => encode_float(format, interpreter.read(id).float()),
+        (Op::Input(id), _) => interpreter.read(id).int(),
+        (Op::Address(id), _) => interpreter.address_of(id).map_or(0, |pointer| pointer.0 as i64),
+        _ => 0,
     }
 }

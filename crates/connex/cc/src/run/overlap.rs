@@ -18,7 +18,9 @@ pub(super) fn can_sum_within(unknowns: Vec<Unknown>, window: Range) -> bool {
     if unknowns.iter().any(|it| it.range.least > it.range.most) {
         return false;
     }
-    if window.reach() > LARGEST || unknowns.iter().any(|it| it.range.scaled(it.factor).reach() > LARGEST) {
+    if window.reach() > LARGEST
+        || unknowns.iter().any(|it| it.range.scaled(it.factor).reach() > LARGEST)
+    {
         return true;
     }
     let mut merged: Vec<Unknown> = Vec::new();
@@ -64,13 +66,18 @@ mod tests {
     fn agrees_with_trying_every_case() {
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(3);
         for _ in 0..3000 {
-            let unknown = |_| Unknown { factor: rng.random_range(-40..40), range: Range::new(rng.random_range(0..2), rng.random_range(0..7)) };
+            let unknown = |_| Unknown {
+                factor: rng.random_range(-40..40),
+                range: Range::new(rng.random_range(0..2), rng.random_range(0..7)),
+            };
             let unknowns: Vec<_> = (0..3).map(unknown).collect();
             let least = rng.random_range(-90..90);
             let window = Range::new(least, least + rng.random_range(0..3));
             let sums = unknowns.iter().fold(vec![0], |sums, it| {
                 let values = it.range.least..=it.range.most;
-                values.flat_map(|value| sums.iter().map(move |sum| sum + value * it.factor)).collect()
+                values
+                    .flat_map(|value| sums.iter().map(move |sum| sum + value * it.factor))
+                    .collect()
             });
             assert_eq!(can_sum_within(unknowns, window), sums.iter().any(|&sum| window.holds(sum)));
         }

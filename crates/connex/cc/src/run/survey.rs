@@ -32,7 +32,10 @@ pub(crate) enum Choice {
     Host,
     Lanes,
     /// On the host, once for each tile of so many passes of the inner loop `blocked`.
-    Tiled { blocked: Value, passes: i64 },
+    Tiled {
+        blocked: Value,
+        passes: i64,
+    },
 }
 
 /// How each loop runs, by its index.
@@ -72,23 +75,37 @@ impl Plan {
     }
 }
 
-pub(super) fn plan(compiled: &CompiledNest, inputs: &[i64], memory: &Memory, config: Config) -> Plan {
+pub(super) fn plan(
+    compiled: &CompiledNest,
+    inputs: &[i64],
+    memory: &Memory,
+    config: Config,
+) -> Plan {
     let capacity = config.rows().saturating_sub(compiled.spill_rows());
-    let (values, around, passes) = (Values::new(compiled, inputs), Vec::new(), FxHashMap::default());
+    let (values, around, passes) =
+        (Values::new(compiled, inputs), Vec::new(), FxHashMap::default());
     Survey { values, memory, config, capacity, around, passes }.statements(&compiled.nest.body)
 }
 
 /// The plan for distinct objects and middling sizes, and whether the nest's sizes are constants.
-pub(crate) fn plan_ahead(program: &Program, compiled: &CompiledNest, config: Config) -> (Plan, bool) {
+pub(crate) fn plan_ahead(
+    program: &Program,
+    compiled: &CompiledNest,
+    config: Config,
+) -> (Plan, bool) {
     let graph = &compiled.nest.graph;
     let assumed = |&input: &Value| match graph.kind(input) {
         Kind::Pointer => (input.0 as i64 + 1) << 32 | 1 << 31,
         _ => ASSUMED_SIZE,
     };
     let inputs: Vec<i64> = compiled.inputs.iter().map(assumed).collect();
-    let is_fixed = |part| !matches!(graph.op(part), Op::Input(_)) && !compiled.loads.contains_key(&part);
+    let is_fixed =
+        |part| !matches!(graph.op(part), Op::Input(_)) && !compiled.loads.contains_key(&part);
     let is_constant = |extent: &Extent| matches!(extent, Extent::Count(count) if graph.support(*count).into_iter().all(is_fixed));
-    (plan(compiled, &inputs, Interpreter::new(program).memory(), config), compiled.extents.values().all(is_constant))
+    (
+        plan(compiled, &inputs, Interpreter::new(program).memory(), config),
+        compiled.extents.values().all(is_constant),
+    )
 }
 
 impl<'a> Survey<'a> {
@@ -98,7 +115,8 @@ impl<'a> Survey<'a> {
             match statement {
                 Statement::Load(load) => {
                     let address = self.values.get(load.from.address);
-                    self.values.set(load.result, read(self.memory, address, load.from.kind).unwrap_or(0));
+                    self.values
+                        .set(load.result, read(self.memory, address, load.from.kind).unwrap_or(0));
                 }
                 Statement::Loop(inner) => {
                     let best = self.survey_loop(inner);
@@ -122,7 +140,8 @@ impl<'a> Survey<'a> {
         self.around.push(surveyed);
         let mut steered = self.statements(&surveyed.body);
         if steered.is_empty() {
-            steered.cycles += HOST_PASS_CYCLES * self.around.iter().map(|it| self.passes[&it.index]).product::<f64>();
+            steered.cycles += HOST_PASS_CYCLES
+                * self.around.iter().map(|it| self.passes[&it.index]).product::<f64>();
         }
         let kernel = self.values.compiled.kernel(surveyed.index);
         let usable = kernel.filter(|it| passes >= FEWEST_LANES && it.least_rows() <= self.capacity);
@@ -139,11 +158,15 @@ impl<'a> Survey<'a> {
         let outer = &self.around[..lanes.depth - 1];
         let launches: f64 = outer.iter().map(|it| self.passes[&it.index]).product();
         let computing = launches * self.instruction_cycles(lanes, kernel, &kernel.kernel.steps);
-        let (mut moving, repeats_rows) = transfer_cycles(&traffic, lanes.depth, self.capacity, self.config);
+        let (mut moving, repeats_rows) =
+            transfer_cycles(&traffic, lanes.depth, self.capacity, self.config);
         let mut choices = vec![(lanes.index, Choice::Lanes)];
-        let bands = (0..lanes.depth).flat_map(|blocked| (0..blocked).map(move |top| (top, blocked)));
+        let bands =
+            (0..lanes.depth).flat_map(|blocked| (0..blocked).map(move |top| (top, blocked)));
         for (top, blocked) in bands.filter(|_| repeats_rows) {
-            if let Some((cycles, choice)) = self.best_tile(&traffic, top, blocked).filter(|it| it.0 < moving) {
+            if let Some((cycles, choice)) =
+                self.best_tile(&traffic, top, blocked).filter(|it| it.0 < moving)
+            {
                 moving = cycles;
                 choices.truncate(1);
                 choices.push((self.around[top].index, choice));
@@ -153,7 +176,12 @@ impl<'a> Survey<'a> {
     }
 
     /// Tries every size of tile for the loop at `blocked`, with the tiles' loop outside `top`.
-    fn best_tile(&mut self, traffic: &[Traffic], top: usize, blocked: usize) -> Option<(f64, Choice)> {
+    fn best_tile(
+        &mut self,
+        traffic: &[Traffic],
+        top: usize,
+        blocked: usize,
+    ) -> Option<(f64, Choice)> {
         let (band, index) = (self.around[top], self.around[blocked].index);
         let pairs = is_band(band, index).then(|| tile_pairs(self.values.graph, band, index))?;
         let mut forms = Forms::new(&mut self.values, band.depth, &[]);
@@ -164,9 +192,11 @@ impl<'a> Survey<'a> {
         let unit = if blocked + 1 == shared { self.config.lanes() } else { 1 };
         let passes = traffic.first()?.axes[blocked].passes;
         // Of the sizes that give one number of tiles, the smallest needs the least room.
-        let is_smallest = |&size: &usize| (passes / (passes / size as f64).ceil()).ceil() == size as f64;
+        let is_smallest =
+            |&size: &usize| (passes / (passes / size as f64).ceil()).ceil() == size as f64;
         let price = |size| {
-            let tiled: Vec<_> = traffic.iter().map(|it| it.tiled(top, blocked, size as f64)).collect();
+            let tiled: Vec<_> =
+                traffic.iter().map(|it| it.tiled(top, blocked, size as f64)).collect();
             let (cycles, _) = transfer_cycles(&tiled, shared + 1, self.capacity, self.config);
             (cycles, Choice::Tiled { blocked: index, passes: (size * unit) as i64 })
         };
@@ -191,7 +221,9 @@ impl<'a> Survey<'a> {
                     Repeat::Tail => once / strips,
                     Repeat::ScanSteps => busy.log2().ceil() * once + busy,
                     Repeat::When(_) => once,
-                    Repeat::Inner { index, .. } | Repeat::WhileAny { index, .. } => self.passes[&index] * once,
+                    Repeat::Inner { index, .. } | Repeat::WhileAny { index, .. } => {
+                        self.passes[&index] * once
+                    }
                 }
             }
         };
@@ -199,21 +231,36 @@ impl<'a> Survey<'a> {
     }
 
     /// Collects the traffic of each access in `steps`, which lie in the loops `inner`.
-    fn trace(&mut self, kernel: &LaneKernel, layout: &Layout, steps: &[Step], inner: &mut Vec<Value>, found: &mut Vec<Traffic>) {
+    fn trace(
+        &mut self,
+        kernel: &LaneKernel,
+        layout: &Layout,
+        steps: &[Step],
+        inner: &mut Vec<Value>,
+        found: &mut Vec<Traffic>,
+    ) {
         for step in steps {
             match step {
                 Step::Block(id) => {
                     for &number in &kernel.duties.blocks[id.0].accesses {
                         let access = kernel.duties.accesses[number];
                         let stride = layout.strides[number];
-                        let directions = f64::from(u8::from(access.reads) + u8::from(access.writes));
+                        let directions =
+                            f64::from(u8::from(access.reads) + u8::from(access.writes));
                         let axes = self.axes(access.at.address, inner);
-                        found.push(Traffic { axes, stride, words: access.at.kind.words() as f64, directions });
+                        found.push(Traffic {
+                            axes,
+                            stride,
+                            words: access.at.kind.words() as f64,
+                            directions,
+                        });
                     }
                 }
                 Step::Repeat(id, body) => {
                     let depth = inner.len();
-                    if let Repeat::Inner { index, .. } | Repeat::WhileAny { index, .. } = kernel.duties.repeats[id.0] {
+                    if let Repeat::Inner { index, .. } | Repeat::WhileAny { index, .. } =
+                        kernel.duties.repeats[id.0]
+                    {
                         inner.push(index);
                     }
                     self.trace(kernel, layout, body, inner, found);
@@ -224,10 +271,15 @@ impl<'a> Survey<'a> {
     }
 
     fn axes(&mut self, address: Value, inner: &[Value]) -> Vec<Axis> {
-        let indices: Vec<Value> = self.around.iter().map(|it| it.index).chain(inner.iter().copied()).collect();
-        let mut axes: Vec<Axis> = indices.into_iter().map(|index| self.axis(address, index)).collect();
+        let indices: Vec<Value> =
+            self.around.iter().map(|it| it.index).chain(inner.iter().copied()).collect();
+        let mut axes: Vec<Axis> =
+            indices.into_iter().map(|index| self.axis(address, index)).collect();
         let (lanes, width) = (&mut axes[self.around.len() - 1], self.config.lanes());
-        *lanes = Axis { passes: (lanes.passes / width as f64).ceil(), step: lanes.step.saturating_mul(width as i64) };
+        *lanes = Axis {
+            passes: (lanes.passes / width as f64).ceil(),
+            step: lanes.step.saturating_mul(width as i64),
+        };
         axes
     }
 
@@ -236,7 +288,12 @@ impl<'a> Survey<'a> {
         let differs = |value| graph.depth(value) >= graph.depth(index);
         let [first, second] = [here - 1, here].map(|pass| {
             let read = |address, kind| read(memory, address, kind).unwrap_or(0);
-            let mut place = Elsewhere { index: (index, pass), differs: &differs, read, known: FxHashMap::default() };
+            let mut place = Elsewhere {
+                index: (index, pass),
+                differs: &differs,
+                read,
+                known: FxHashMap::default(),
+            };
             self.values.get_elsewhere(address, &mut place)
         });
         Axis { passes: self.passes[&index], step: second.wrapping_sub(first) }

@@ -32,7 +32,8 @@ impl<'a> Values<'a> {
     pub fn new(compiled: &'a CompiledNest, inputs: &[i64]) -> Self {
         let graph = &compiled.nest.graph;
         let (held, passes) = (vec![(0, 0); graph.size()], vec![1; compiled.extents.len() + 1]);
-        let mut values = Self { compiled, graph, held, passes, clock: 1, successors: Vec::new(), operations: 0 };
+        let mut values =
+            Self { compiled, graph, held, passes, clock: 1, successors: Vec::new(), operations: 0 };
         compiled.inputs.iter().zip(inputs).for_each(|(&input, &value)| values.set(input, value));
         values
     }
@@ -42,7 +43,9 @@ impl<'a> Values<'a> {
         match self.graph.op(value) {
             Op::Const(known) => known,
             Op::Leaf | Op::Input(_) | Op::Address(_) => self.held[value.0].0,
-            _ if self.held[value.0].1 == self.passes[self.graph.depth(value)] => self.held[value.0].0,
+            _ if self.held[value.0].1 == self.passes[self.graph.depth(value)] => {
+                self.held[value.0].0
+            }
             op => self.compute(value, op),
         }
     }
@@ -87,7 +90,11 @@ impl<'a> Values<'a> {
         }
     }
 
-    pub fn get_elsewhere<R: FnMut(i64, Kind) -> i64>(&mut self, value: Value, place: &mut Elsewhere<R>) -> i64 {
+    pub fn get_elsewhere<R: FnMut(i64, Kind) -> i64>(
+        &mut self,
+        value: Value,
+        place: &mut Elsewhere<R>,
+    ) -> i64 {
         if value == place.index.0 {
             return place.index.1;
         }

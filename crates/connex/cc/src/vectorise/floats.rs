@@ -117,7 +117,10 @@ impl Lowering<'_> {
                 (Kind::HALF, _) => {}
                 (Kind::Int(_), _) if self.graph.range(value).within(EXACT_INTEGERS) => {}
                 (Kind::Float(format), Op::Const(bits)) if as_half(format, bits).is_some() => {}
-                (Kind::Float(_), Op::Unary(Unary::Convert | Unary::Negate | Unary::Absolute, a)) => pending.push(a),
+                (
+                    Kind::Float(_),
+                    Op::Unary(Unary::Convert | Unary::Negate | Unary::Absolute, a),
+                ) => pending.push(a),
                 (Kind::Float(_), Op::Select(_, a, b)) => pending.extend([a, b]),
                 (Kind::Float(_), Op::Binary(Binary::Add | Binary::Sub | Binary::Mul, a, b))
                     if self.precision == Precision::Checked =>
@@ -146,7 +149,8 @@ impl Lowering<'_> {
                 self.sign_operation(op, &operand)?
             }
             (Kind::Float(_), Op::Select(condition, a, b)) => {
-                let (condition, a, b) = (self.words(condition)?, self.exact_half(a)?, self.exact_half(b)?);
+                let (condition, a, b) =
+                    (self.words(condition)?, self.exact_half(a)?, self.exact_half(b)?);
                 self.builder.select(condition[0], &a, &b)
             }
             (Kind::Float(_), Op::Binary(op, a, b)) => {

@@ -46,14 +46,20 @@ impl Lowering<'_> {
     /// At least the words that the range of `value` needs.
     fn compute(&mut self, value: Value) -> Lowered<Words> {
         let (op, kind) = (self.graph.op(value), self.graph.kind(value));
-        let involves_float = kind.is_float() || op.operands().any(|it| self.graph.kind(it).is_float());
+        let involves_float =
+            kind.is_float() || op.operands().any(|it| self.graph.kind(it).is_float());
         let words = match op {
             Op::Const(known) => return Ok(Builder::constant(known, kind.words())),
             _ if !self.variance.varies(value) => return Ok(self.sent_by_host(value)),
             Op::Select(condition, then, otherwise) => {
                 let length = Shape::of(self.graph.range(value)).words;
-                let [condition, then, otherwise] = [self.words(condition)?, self.words(then)?, self.words(otherwise)?];
-                return Ok(self.builder.select(condition[0], &then[..length], &otherwise[..length]));
+                let [condition, then, otherwise] =
+                    [self.words(condition)?, self.words(then)?, self.words(otherwise)?];
+                return Ok(self.builder.select(
+                    condition[0],
+                    &then[..length],
+                    &otherwise[..length],
+                ));
             }
             Op::Unary(Unary::Reinterpret, a) => self.words(a)?,
             Op::Unary(..) | Op::Binary(..) if involves_float => self.float_operation(value)?,
@@ -61,7 +67,8 @@ impl Lowering<'_> {
             Op::Binary(op, a, b) => self.integer_binary(op, a, b, value)?,
             _ => return self.varying_leaf(value),
         };
-        let may_wrap = self.graph.range(value) == Range::of(kind) && self.graph.unconverted(value) == value;
+        let may_wrap =
+            self.graph.range(value) == Range::of(kind) && self.graph.unconverted(value) == value;
         Ok(if may_wrap { self.wrap_byte(words, kind) } else { words })
     }
 
@@ -76,7 +83,8 @@ impl Lowering<'_> {
             return Ok(self.builder.add(&first[..2], &[lane, Word::Const(0)]));
         }
         let waiting = self.scans.iter().position(|scan| scan.carried.current == leaf);
-        let scan = waiting.ok_or_else(|| self.refusal("values that it carries depend on each other"))?;
+        let scan =
+            waiting.ok_or_else(|| self.refusal("values that it carries depend on each other"))?;
         let scan = self.scans.remove(scan);
         self.scan(&scan)
     }
@@ -96,8 +104,12 @@ impl Lowering<'_> {
         let (words, shape) = (self.words(a)?, Shape::of(self.graph.range(a)));
         let narrow = &words[..shape.words];
         let (result, extension) = match (op, shape.signedness) {
-            (Unary::CountOnes, _) => (Words::from_slice(&[self.builder.count_ones(&words)]), Signedness::Unsigned),
-            (Unary::Absolute, Signedness::Signed) => (self.builder.absolute(narrow), Signedness::Unsigned),
+            (Unary::CountOnes, _) => {
+                (Words::from_slice(&[self.builder.count_ones(&words)]), Signedness::Unsigned)
+            }
+            (Unary::Absolute, Signedness::Signed) => {
+                (self.builder.absolute(narrow), Signedness::Unsigned)
+            }
             _ => (narrow.into(), shape.signedness),
         };
         Ok(self.builder.resize(&result, kind.words(), extension))
@@ -115,19 +127,39 @@ impl Lowering<'_> {
                 self.builder.resize(&product, left.len(), signedness)
             }
             Binary::Div | Binary::Rem => {
-                let Shape { words: length, signedness } = Shape::of(both.union(self.graph.range(result)));
+                let Shape { words: length, signedness } =
+                    Shape::of(both.union(self.graph.range(result)));
                 let bits = self.graph.range(a).bits().max(1);
-                let (quotient, rest) = self.builder.divide(&left[..length], &right[..length], bits, signedness);
-                self.builder.resize(if op == Binary::Div { &quotient } else { &rest }, left.len(), signedness)
+                let (quotient, rest) =
+                    self.builder.divide(&left[..length], &right[..length], bits, signedness);
+                self.builder.resize(
+                    if op == Binary::Div { &quotient } else { &rest },
+                    left.len(),
+                    signedness,
+                )
             }
-            Binary::Equal => Words::from_slice(&[self.builder.equal(&left[..length], &right[..length])]),
-            Binary::Less => Words::from_slice(&[self.builder.less(&left[..length], &right[..length], signedness)]),
-            Binary::Min | Binary::Max => self.associative(op, &left[..length], &right[..length], signedness),
+            Binary::Equal => {
+                Words::from_slice(&[self.builder.equal(&left[..length], &right[..length])])
+            }
+            Binary::Less => Words::from_slice(&[self.builder.less(
+                &left[..length],
+                &right[..length],
+                signedness,
+            )]),
+            Binary::Min | Binary::Max => {
+                self.associative(op, &left[..length], &right[..length], signedness)
+            }
             _ => self.associative(op, &left, &right, signedness),
         })
     }
 
-    pub(super) fn associative(&mut self, op: Binary, a: &[Word], b: &[Word], signedness: Signedness) -> Words {
+    pub(super) fn associative(
+        &mut self,
+        op: Binary,
+        a: &[Word],
+        b: &[Word],
+        signedness: Signedness,
+    ) -> Words {
         match op {
             Binary::Mul => self.builder.multiply(a, b),
             Binary::Min => self.builder.minimum(a, b, signedness),
@@ -141,14 +173,18 @@ impl Lowering<'_> {
 
     fn shift(&mut self, op: Binary, a: Value, words: &[Word], count: Word, b: Value) -> Words {
         let shape = Shape::of(self.graph.range(a));
-        let is_narrow = op == Binary::Shr && shape.words == 1 && self.graph.range(b).within(Range::new(0, 15));
+        let is_narrow =
+            op == Binary::Shr && shape.words == 1 && self.graph.range(b).within(Range::new(0, 15));
         let words = if is_narrow { &words[..1] } else { words };
         // Idle lanes may hold any count, and the array faults on one above 15.
-        let count = self.builder.binary(Opcode::And, count, Word::Const(16 * words.len() as u16 - 1));
+        let count =
+            self.builder.binary(Opcode::And, count, Word::Const(16 * words.len() as u16 - 1));
         match (op, count) {
             (Binary::Shl, Word::Const(known)) => self.builder.shift_left_by(words, known.into()),
             (Binary::Shl, _) => self.builder.shift_left(words, count),
-            (_, Word::Const(known)) => self.builder.shift_right_by(words, known.into(), shape.signedness),
+            (_, Word::Const(known)) => {
+                self.builder.shift_right_by(words, known.into(), shape.signedness)
+            }
             _ => self.builder.shift_right(words, count, shape.signedness),
         }
     }

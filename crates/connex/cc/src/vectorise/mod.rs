@@ -66,7 +66,10 @@ pub(crate) fn vectorise(
     precision: Precision,
 ) -> Lowered<LaneKernel> {
     if let Extent::While(_) = lanes.extent {
-        return Err(Refusal::new("the number of its passes is not known when it starts", lanes.span));
+        return Err(Refusal::new(
+            "the number of its passes is not known when it starts",
+            lanes.span,
+        ));
     }
     let recurrences = recurrence::classify(graph, lanes, precision)?;
     let mut builder = Builder::new(target);
@@ -100,7 +103,8 @@ pub(crate) fn vectorise(
 
 impl Lowering<'_> {
     fn strips(&mut self, recurrences: &[Recurrence]) -> Lowered<()> {
-        let reductions: Vec<_> = recurrences.iter().filter_map(|it| self.start_recurrence(it)).collect();
+        let reductions: Vec<_> =
+            recurrences.iter().filter_map(|it| self.start_recurrence(it)).collect();
         self.builder.begin_repeat();
         let earlier_trouble = self.builder.get(&self.trouble);
         for (position, statement) in self.lanes.body.iter().enumerate() {
@@ -160,7 +164,12 @@ impl Lowering<'_> {
     }
 
     /// `count` words from the host, which change at the builder's `depth`.
-    fn host_words(&mut self, count: usize, depth: usize, source: impl Fn(usize) -> Source) -> Words {
+    fn host_words(
+        &mut self,
+        count: usize,
+        depth: usize,
+        source: impl Fn(usize) -> Source,
+    ) -> Words {
         let word = |at| {
             let parameter = self.parameter(source(at));
             self.builder.parameter(parameter, depth)

@@ -122,7 +122,12 @@ impl Duties {
 }
 
 impl LaneKernel {
-    pub(super) fn new(kernel: Kernel, mut duties: Duties, varying: Vec<bool>, pairs: Vec<Pair>) -> Self {
+    pub(super) fn new(
+        kernel: Kernel,
+        mut duties: Duties,
+        varying: Vec<bool>,
+        pairs: Vec<Pair>,
+    ) -> Self {
         for (number, block) in kernel.blocks.iter().enumerate() {
             let access_of = |parameter: Parameter| match duties.sources[parameter.0] {
                 Source::Row(access, _) => Some(access),
@@ -134,12 +139,6 @@ impl LaneKernel {
             duties.of_block(BlockId(number)).accesses = accesses;
         }
         Self { kernel, duties, varying, pairs }
-    }
-
-    /// The accesses that remain in the kernel, by number.
-    pub fn accesses(&self) -> impl Iterator<Item = (usize, Access)> {
-        let numbers = self.duties.blocks.iter().flat_map(|block| &block.accesses);
-        numbers.map(|&number| (number, self.duties.accesses[number]))
     }
 
     /// The rows of data that must be in the local store at once.

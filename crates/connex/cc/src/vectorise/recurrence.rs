@@ -42,19 +42,35 @@ struct Chain<'a> {
     steps: usize,
 }
 
-pub(super) fn classify(graph: &mut Graph, lanes: &Loop, precision: Precision) -> Lowered<Vec<Recurrence>> {
+pub(super) fn classify(
+    graph: &mut Graph,
+    lanes: &Loop,
+    precision: Precision,
+) -> Lowered<Vec<Recurrence>> {
     let mut recurrences: Vec<Recurrence> =
         lanes.carried.iter().map(|&carried| recurrence(graph, carried)).collect::<Lowered<_>>()?;
     let mut used = FxHashSet::default();
-    lanes.body.clone().iter_mut().for_each(|it| it.for_each_use(&mut |value| graph.collect(*value, &mut used)));
-    recurrences.iter().flat_map(|it| [it.term, it.valid]).for_each(|it| graph.collect(it, &mut used));
+    lanes
+        .body
+        .clone()
+        .iter_mut()
+        .for_each(|it| it.for_each_use(&mut |value| graph.collect(*value, &mut used)));
+    recurrences
+        .iter()
+        .flat_map(|it| [it.term, it.valid])
+        .for_each(|it| graph.collect(it, &mut used));
     for recurrence in &mut recurrences {
         let Carried { current, span, .. } = recurrence.carried;
         let replaces = recurrence.combine == Combine::Replace;
         recurrence.is_scan = replaces || used.contains(&current);
-        let reorderable = graph.kind(current) == Kind::HALF && precision == Precision::Checked && !recurrence.is_scan;
+        let reorderable = graph.kind(current) == Kind::HALF
+            && precision == Precision::Checked
+            && !recurrence.is_scan;
         if graph.kind(current).is_float() && !replaces && !reorderable {
-            return Err(Refusal::new("another order would round its floating-point sum differently", span));
+            return Err(Refusal::new(
+                "another order would round its floating-point sum differently",
+                span,
+            ));
         }
     }
     Ok(recurrences)
@@ -74,7 +90,8 @@ fn recurrence(graph: &mut Graph, carried: Carried) -> Lowered<Recurrence> {
         Some(Effect::Replaces { term, valid }) => (Combine::Replace, term, valid),
         Some(Effect::Keeps) => (Combine::Replace, carried.initial, always),
         None => {
-            let reason = "each pass needs a value from the one before, which is no sum, minimum or the like";
+            let reason =
+                "each pass needs a value from the one before, which is no sum, minimum or the like";
             return Err(Refusal::new(reason, carried.span));
         }
     };
@@ -107,7 +124,8 @@ impl Chain<'_> {
             return Some(Effect::Replaces { term: self.graph.convert(value, self.kind()), valid });
         }
         let kind = self.graph.kind(value);
-        let holds_it = kind.is_float() == self.kind().is_float() && kind.bytes() >= self.kind().bytes();
+        let holds_it =
+            kind.is_float() == self.kind().is_float() && kind.bytes() >= self.kind().bytes();
         match self.graph.op(value) {
             _ if self.steps > LONGEST_CHAIN || !holds_it => None,
             Op::Unary(Unary::Convert, inner) => {
@@ -134,14 +152,21 @@ impl Chain<'_> {
         let fits = |value| self.graph.range(value).within(Range::of(kind));
         let (op, term) = match op {
             Binary::Add if is_float => (op, other),
-            Binary::Sub if is_float => (Binary::Add, self.graph.unary(Unary::Negate, other, self.graph.kind(other))),
+            Binary::Sub if is_float => {
+                (Binary::Add, self.graph.unary(Unary::Negate, other, self.graph.kind(other)))
+            }
             _ if is_float => return None,
             Binary::Min | Binary::Max if !fits(other) || !fits(chain) => return None,
             Binary::Sub => {
                 let (zero, term) = (self.graph.constant(kind, 0), self.graph.convert(other, kind));
                 (Binary::Add, self.graph.binary(Binary::Sub, zero, term))
             }
-            Binary::Div | Binary::Rem | Binary::Shl | Binary::Shr | Binary::Equal | Binary::Less => return None,
+            Binary::Div
+            | Binary::Rem
+            | Binary::Shl
+            | Binary::Shr
+            | Binary::Equal
+            | Binary::Less => return None,
             _ => (op, self.graph.convert(other, kind)),
         };
         match self.effect(chain)? {
@@ -176,7 +201,10 @@ impl Chain<'_> {
             {
                 Some(Effect::Combines(op, self.graph.select(condition, a, b)))
             }
-            [Effect::Replaces { term: a, valid: if_a }, Effect::Replaces { term: b, valid: if_b }] => {
+            [
+                Effect::Replaces { term: a, valid: if_a },
+                Effect::Replaces { term: b, valid: if_b },
+            ] => {
                 let term = self.graph.select(condition, a, b);
                 Some(Effect::Replaces { term, valid: self.graph.select(condition, if_a, if_b) })
             }

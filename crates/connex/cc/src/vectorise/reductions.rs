@@ -82,7 +82,9 @@ impl Lowering<'_> {
 
     fn half_sum_terms(&mut self, term: Value) -> Lowered<[Words; 3]> {
         if !self.fits_half(term) {
-            return Err(self.refusal("another order would round its floating-point sum differently"));
+            return Err(
+                self.refusal("another order would round its floating-point sum differently")
+            );
         }
         let half = self.exact_half(term)?;
         self.duties.is_checked = true;
@@ -122,7 +124,8 @@ impl Lowering<'_> {
     /// Compiles a scan, and gives the value that it has at the start of each lane's pass.
     pub(super) fn scan(&mut self, scan: &Recurrence) -> Lowered<Words> {
         let Recurrence { carried, combine, term, valid, .. } = *scan;
-        let (kind, length) = (self.graph.kind(carried.current), self.graph.kind(carried.current).words());
+        let (kind, length) =
+            (self.graph.kind(carried.current), self.graph.kind(carried.current).words());
         self.load_early(&[term, valid])?;
         let mut terms = self.words(term)?;
         let total = self.duties.new_total();
@@ -159,7 +162,8 @@ impl Lowering<'_> {
         let (own, distance) = (self.builder.get(&running), self.parameter(Source::ScanDistance));
         let lower = self.builder.rotate_up(&own, distance);
         let both = self.combine(combine, kind, &lower, &own);
-        let (lane, reach) = (self.builder.lane_number(), self.builder.parameter(distance, self.builder.depth()));
+        let (lane, reach) =
+            (self.builder.lane_number(), self.builder.parameter(distance, self.builder.depth()));
         let wrapped = self.builder.less(&[lane], &[reach], Signedness::Signed);
         let chosen = self.builder.select(wrapped, &own, &both);
         self.builder.set(&running, &chosen);

@@ -38,8 +38,12 @@ impl Lowering<'_> {
                     self.graph.collect(load.from.address, &mut needed);
                     early.push(load);
                 }
-                Statement::Loop(inner) if inner.carried.iter().any(|it| needed.contains(&it.result)) => {
-                    return Err(self.refusal("a value that it carries passes through an inner loop"));
+                Statement::Loop(inner)
+                    if inner.carried.iter().any(|it| needed.contains(&it.result)) =>
+                {
+                    return Err(
+                        self.refusal("a value that it carries passes through an inner loop")
+                    );
                 }
                 _ => {}
             }
@@ -99,7 +103,8 @@ impl Lowering<'_> {
         let mut value = self.words(store.value)?;
         let (mask, on_host) = self.split_guard(store.guard)?;
         let partial = mask != ALWAYS;
-        let access = self.access(Access { at: store.to, reads: partial, writes: true, optional: partial })?;
+        let access =
+            self.access(Access { at: store.to, reads: partial, writes: true, optional: partial })?;
         self.order_after_stores(store.to);
         self.when(on_host, |lowering| {
             if partial {
@@ -121,7 +126,11 @@ impl Lowering<'_> {
             return Ok((self.active, (self.graph.known(guard) != Some(1)).then_some(guard)));
         }
         let holds = self.words(guard)?[0];
-        let mask = if self.active == ALWAYS { holds } else { self.builder.binary(Opcode::And, holds, self.active) };
+        let mask = if self.active == ALWAYS {
+            holds
+        } else {
+            self.builder.binary(Opcode::And, holds, self.active)
+        };
         Ok((mask, None))
     }
 
@@ -147,7 +156,8 @@ impl Lowering<'_> {
         let (outer_active, (mask, guard)) = (self.active, self.split_guard(inner.guard)?);
         let Loop { index, extent, .. } = *inner;
         if self.variance.diverges(inner) {
-            let guard = guard.map_or(Ok(Words::from_slice(&[ALWAYS])), |guard| self.words(guard))?;
+            let guard =
+                guard.map_or(Ok(Words::from_slice(&[ALWAYS])), |guard| self.words(guard))?;
             let entering = self.builder.binary(Opcode::And, mask, guard[0]);
             let total = self.diverging_passes(inner, entering, &variables)?;
             self.end_repeat(Repeat::WhileAny { index, total });
@@ -171,12 +181,18 @@ impl Lowering<'_> {
         if !self.scans.is_empty() {
             inner.clone().for_each_inner_use(&mut |value| self.graph.collect(*value, &mut used));
         }
-        let wanted = self.scans.iter().map(|scan| scan.carried.current).filter(|it| used.contains(it));
+        let wanted =
+            self.scans.iter().map(|scan| scan.carried.current).filter(|it| used.contains(it));
         wanted.collect::<Vec<_>>().into_iter().try_for_each(|current| self.words(current).map(drop))
     }
 
     /// Opens a repeat that runs while any lane needs it. Gives the total that counts those.
-    fn diverging_passes(&mut self, inner: &Loop, entering: Word, variables: &[(Carried, Variable)]) -> Lowered<usize> {
+    fn diverging_passes(
+        &mut self,
+        inner: &Loop,
+        entering: Word,
+        variables: &[(Carried, Variable)],
+    ) -> Lowered<usize> {
         let busy = self.busy_lanes(1);
         let entering = self.builder.binary(Opcode::And, entering, busy);
         let running = self.builder.variable(&[entering]);

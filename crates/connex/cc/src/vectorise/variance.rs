@@ -24,7 +24,8 @@ impl Variance {
         loop {
             let before = variance.varying.clone();
             for value in (0..graph.size()).map(Value) {
-                variance.varying[value.0] |= graph.op(value).operands().any(|it| variance.varies(it));
+                variance.varying[value.0] |=
+                    graph.op(value).operands().any(|it| variance.varies(it));
             }
             statements.iter().for_each(|statement| variance.follow(statement));
             if variance.varying == before {
@@ -41,7 +42,10 @@ impl Variance {
             }
             Statement::Loop(inner) => {
                 for carried in &inner.carried {
-                    if self.diverges(inner) || self.varies(carried.initial) || self.varies(carried.next) {
+                    if self.diverges(inner)
+                        || self.varies(carried.initial)
+                        || self.varies(carried.next)
+                    {
                         self.varying[carried.current.0] = true;
                         self.varying[carried.result.0] = true;
                     }
@@ -73,7 +77,11 @@ impl Variance {
                 continue;
             }
             if graph.op(value) == Op::Leaf {
-                loads.push(*self.addresses.get(&value)?);
+                let inner = *self.addresses.get(&value)?;
+                loads.push(
+                    Some(inner)
+                        .filter(|&it| graph.depth(graph.base(it)) < graph.depth(self.index))?,
+                );
                 pending.extend(loads.last());
             }
             pending.extend(graph.op(value).operands());

@@ -34,7 +34,8 @@ impl Assemble {
         if self.output.is_some() || !(json || std::io::stdout().is_terminal()) {
             terminal::write_result(self.output.as_deref(), encode_binary(&code))?;
         } else if !json {
-            let text: String = code.iter().map(|it| format!("{:08x}  {it}\n", it.encode())).collect();
+            let text: String =
+                code.iter().map(|it| format!("{:08x}  {it}\n", it.encode())).collect();
             terminal::write_result(None, text)?;
         }
         if json {

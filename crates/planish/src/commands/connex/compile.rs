@@ -49,7 +49,9 @@ impl Compile {
         let vectorised = report.iter().filter(|it| it.placement == Placement::Vectorised).count();
         if json {
             let loops: Vec<Value> = report.iter().map(loop_object).collect();
-            return terminal::write_json(&json!({ "loops_vectorised": vectorised, "loops": loops, "text": text }));
+            return terminal::write_json(
+                &json!({ "loops_vectorised": vectorised, "loops": loops, "text": text }),
+            );
         }
         terminal::note(format!("{vectorised} of {} loops vectorised", report.len()));
         Ok(())

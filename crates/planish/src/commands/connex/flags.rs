@@ -46,7 +46,7 @@ impl ArrayFlags {
 
 impl PreprocessorFlags {
     pub fn parse(&self, path: &Path) -> Result<Program, Diagnostic> {
-        let source = Source::read(path, planish_cfront::MOST_SOURCE_BYTES as u64)?;
+        let source = Source::read(path, planish_cfront::MOST_SOURCE_BYTES)?;
         let define = |text: &String| {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             (name.to_owned(), value.to_owned())

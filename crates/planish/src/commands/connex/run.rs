@@ -32,7 +32,8 @@ impl Run {
             return self.transfers.run(&self.file, config, json);
         }
         if !self.transfers.is_empty() {
-            return Err(Diagnostic::error("a C program makes its own transfers").remedy("drop --write and --read"));
+            return Err(Diagnostic::error("a C program makes its own transfers")
+                .remedy("drop --write and --read"));
         }
         let outcome = self.run_main(config)?;
         if json {
@@ -49,7 +50,8 @@ impl Run {
 
     fn run_main(&self, config: Config) -> Result<Outcome, Diagnostic> {
         let program = self.preprocessor.parse(&self.file)?;
-        let (mut out, mut written, mut ends_line) = (BufWriter::new(io::stdout().lock()), Ok(()), true);
+        let (mut out, mut written, mut ends_line) =
+            (BufWriter::new(io::stdout().lock()), Ok(()), true);
         let outcome = planish_connex_cc::run(&program, config, &mut |stream, text| match stream {
             Stream::Out if written.is_ok() => written = out.write_all(text),
             Stream::Out => {}
@@ -95,7 +97,8 @@ fn statistics_text(outcome: &Outcome, config: Config) -> String {
         outcome.fallbacks,
     ));
     lines.extend(outcome.loops.iter().map(|Launches { line, count, tile }| {
-        let tile = tile.map(|(line, passes)| format!(", in tiles of {passes} passes of line {line}"));
+        let tile =
+            tile.map(|(line, passes)| format!(", in tiles of {passes} passes of line {line}"));
         format!("  line {line}: launches: {count}{}", tile.unwrap_or_default())
     }));
     lines.join("\n")

@@ -4,7 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source, Span, read_bytes};
-use planish_connex_machine::{Config, Fifos, Instruction, Listing, Machine, Vectorised, decode_binary};
+use planish_connex_machine::{
+    Config, Fifos, Instruction, Listing, Machine, Vectorised, decode_binary,
+};
 use serde_json::json;
 
 use super::flags::{MOST_BYTES, usage_line, usage_object};
@@ -21,7 +23,8 @@ pub struct TransferFlags {
 }
 
 fn parse_write(text: &str) -> Result<(u16, PathBuf), &'static str> {
-    let parsed = text.split_once('=').and_then(|(row, file)| Some((row.parse().ok()?, file.into())));
+    let parsed =
+        text.split_once('=').and_then(|(row, file)| Some((row.parse().ok()?, file.into())));
     parsed.ok_or("write it like 0=data.txt")
 }
 
@@ -57,7 +60,8 @@ impl TransferFlags {
         if json {
             let mut object = usage_object(fifos.usage(), config);
             object["sums"] = sums.into();
-            object["read"] = rows.iter().map(|(row, values)| json!({ "row": row, "values": values })).collect();
+            object["read"] =
+                rows.iter().map(|(row, values)| json!({ "row": row, "values": values })).collect();
             return terminal::write_json(&object);
         }
         let mut text: String = sums.iter().map(|sum| format!("sum: {sum}\n")).collect();
@@ -87,7 +91,8 @@ fn read_values(path: &Path) -> Result<Vec<u16>, Diagnostic> {
     if is_binary(path) {
         let bytes = read_bytes(path, MOST_BYTES)?;
         let (words, []) = bytes.as_chunks() else {
-            let error = Diagnostic::error("the file has an odd number of bytes").in_file(path.display());
+            let error =
+                Diagnostic::error("the file has an odd number of bytes").in_file(path.display());
             return Err(error.remedy("give little-endian 16-bit words"));
         };
         return Ok(words.iter().map(|word| u16::from_le_bytes(*word)).collect());

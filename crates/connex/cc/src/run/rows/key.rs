@@ -17,8 +17,14 @@ pub(in crate::run) struct Key {
 impl Key {
     /// One word of a strip of values of type `kind`.
     pub fn new(address: i64, stride: i64, count: usize, kind: Kind, word: usize) -> Self {
-        let element = if kind.bytes() == 1 { kind.bits() } else { IntType { bits: 16, signed: false } };
-        Self { address: address.wrapping_add(2 * word as i64), stride, count: count as u16, element }
+        let element =
+            if kind.bytes() == 1 { kind.bits() } else { IntType { bits: 16, signed: false } };
+        Self {
+            address: address.wrapping_add(2 * word as i64),
+            stride,
+            count: count as u16,
+            element,
+        }
     }
 
     /// The bytes of one scalar.
@@ -75,6 +81,7 @@ impl Key {
         read(memory, self.lane(lane as i64), Kind::Int(self.element)).unwrap_or(0) as u16
     }
 
+    /// Lanes with a bad address get 0.
     pub fn pack(self, memory: &Memory, row: &mut [u16]) {
         let row = &mut row[..self.count.into()];
         match self.bytes(memory) {
@@ -83,7 +90,9 @@ impl Key {
                     *word = u16::from_le_bytes([element[0], element[1]]);
                 }
             }
-            _ => row.iter_mut().enumerate().for_each(|(lane, word)| *word = self.word(memory, lane)),
+            _ => {
+                row.iter_mut().enumerate().for_each(|(lane, word)| *word = self.word(memory, lane))
+            }
         }
     }
 

@@ -13,7 +13,6 @@ use super::link::Link;
 use super::{Abort, Attempt};
 use crate::backend::{Toward, append, slide_row};
 use crate::nest::Kind;
-use crate::vectorise::Access;
 pub(super) use key::Key;
 use recency::Recency;
 
@@ -44,7 +43,18 @@ impl<'a> Rows<'a> {
     pub fn new(link: Link<'a>, journal: Journal<'a>, rows: std::ops::Range<usize>) -> Self {
         let (slots, resident, census, dirty, dirty_objects) = Default::default();
         let (first, capacity, recency) = (rows.start, rows.len(), Recency::new());
-        Self { link, journal, first, capacity, slots, recency, resident, census, dirty, dirty_objects }
+        Self {
+            link,
+            journal,
+            first,
+            capacity,
+            slots,
+            recency,
+            resident,
+            census,
+            dirty,
+            dirty_objects,
+        }
     }
 
     /// The address of `slot` in the local store.
@@ -52,21 +62,18 @@ impl<'a> Rows<'a> {
         (self.first + slot) as u16
     }
 
-    /// The slot for `key`, which holds its data if `access` reads.
-    pub fn find(&mut self, key: Key, access: &Access) -> Attempt<usize> {
+    /// The slot for `key`, which holds its data if it `is_read`.
+    pub fn find(&mut self, key: Key, is_read: bool) -> Attempt<usize> {
         if let Some(&slot) = self.resident.get(&key) {
             self.recency.touch(slot);
             return Ok(slot);
         }
-        if !access.optional && !key.is_inside(self.journal.memory()) {
-            return Err(Abort::Unsafe);
-        }
         self.settle(key)?;
-        let neighbour = if access.reads { self.neighbour(key) } else { None };
+        let neighbour = if is_read { self.neighbour(key) } else { None };
         let slot = self.allocate(Some(key))?;
         match neighbour {
             Some((source, toward)) => self.slide(key, source, slot, toward),
-            None if access.reads => key.pack(self.journal.memory(), self.link.upload(self.first + slot)),
+            None if is_read => key.pack(self.journal.memory(), self.link.upload(self.first + slot)),
             None => {}
         }
         Ok(slot)
@@ -144,7 +151,9 @@ impl<'a> Rows<'a> {
             return;
         }
         for slot in 0..self.slots.len() {
-            if !self.slots[slot].is_dirty && self.slots[slot].key.is_some_and(|held| held.overlaps(key)) {
+            if !self.slots[slot].is_dirty
+                && self.slots[slot].key.is_some_and(|held| held.overlaps(key))
+            {
                 self.forget(slot);
             }
         }
@@ -181,9 +190,10 @@ impl<'a> Rows<'a> {
 
     /// A row that is `key` moved by one lane, and the way to move it back.
     fn neighbour(&mut self, key: Key) -> Option<(usize, Toward)> {
-        let found = [(-1, Toward::Lower), (1, Toward::Higher)].into_iter().find_map(|(lane, toward)| {
-            Some((*self.resident.get(&Key { address: key.lane(lane), ..key })?, toward))
-        })?;
+        let found =
+            [(-1, Toward::Lower), (1, Toward::Higher)].into_iter().find_map(|(lane, toward)| {
+                Some((*self.resident.get(&Key { address: key.lane(lane), ..key })?, toward))
+            })?;
         self.recency.touch(found.0);
         Some(found)
     }
