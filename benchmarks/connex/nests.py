@@ -25,7 +25,10 @@ int noise(void) { seed = seed * 1664525u + 1013904223u; return (int)(seed ^ seed
 int clamp(int x, int low, int high) { if (x < low) return low; return x > high ? high : x; }
 unsigned digest(const void *data, size_t size) {
   unsigned h = 0, word;
-  for (size_t at = 0; at < size; at += 4) { memcpy(&word, (char *)data + at, 4); h = h * 31 + word; }
+  for (size_t at = 0; at < size; at += 4) {
+    memcpy(&word, (char *)data + at, 4);
+    h = h * 31 + word;
+  }
   return h;
 }
 """

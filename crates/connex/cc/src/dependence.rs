@@ -83,6 +83,8 @@ pub(crate) fn lane_pairs(graph: &Graph, lanes: &Loop, unordered: &[Value]) -> Ve
         for &(other_statement, second) in &all[at..] {
             let passes = if is_unordered(first) || is_unordered(second) {
                 Passes::Any
+            } else if stays_in_lane(graph, lanes, first.at, second.at) {
+                continue;
             } else if statement == other_statement {
                 Passes::Different(lanes.index)
             } else {
@@ -92,6 +94,12 @@ pub(crate) fn lane_pairs(graph: &Graph, lanes: &Loop, unordered: &[Value]) -> Ve
         }
     }
     pairs
+}
+
+/// Whether both are one location, which is a different one in each pass of `lanes`.
+fn stays_in_lane(graph: &Graph, lanes: &Loop, a: Location, b: Location) -> bool {
+    let step = || Linear::address(graph, a.address).step(graph, lanes.index);
+    graph.coincide(a, b) && step().is_some_and(|step| step.unsigned_abs() >= a.kind.bytes() as u64)
 }
 
 /// Whether the loops from `top` down to `blocked` can be run again for each tile of `blocked`.
