@@ -1,3 +1,11 @@
-//! Images and arrays in files.
+//! Pictures and arrays in files: PNG, JPEG and NumPy's `.npy`.
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
+
+mod frames;
+mod npy;
+mod picture;
+
+pub use frames::Frames;
+pub use npy::{StackWriter, is_npy};
+pub use picture::{MOST_PIXELS_A_SIDE, Picture};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use planish_filter::{Dialect, Filter, Output};
 
-use crate::symbolic::{Fault, Machine, Sum, Symbol, Weight};
-use crate::{AnalogReg, Listing};
+use crate::Listing;
+use crate::symbolic::{Machine, Sum, Symbol, Weight};
 
 /// Whether split mismatch may stay in an output, as it does after `divq`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,15 +74,8 @@ fn run(listing: &Listing, filter: &Filter, mismatch: Mismatch) -> Result<Machine
         machine = machine.with_ideal_splits();
     }
     for (index, instruction) in listing.instructions.iter().enumerate() {
-        instruction.bus_steps().try_for_each(|step| machine.step(&step)).map_err(|fault| {
-            let name = |register: AnalogReg| register.name(&listing.registers);
-            let cause = match fault {
-                Fault::TwiceOnBus(register) => format!("puts {} on the bus twice", name(register)),
-                Fault::Unwritten(register) => {
-                    format!("reads {} before it is written", name(register))
-                }
-                Fault::Overflow => "makes a weight too large or too fine to follow".to_owned(),
-            };
+        machine.run(instruction).map_err(|fault| {
+            let cause = fault.cause(&listing.registers);
             let statement = listing.statement(instruction, &Dialect::Scamp5);
             CheckFault::Illegal { index, statement, cause }
         })?;
@@ -122,6 +115,7 @@ mod tests {
     use planish_filter::{Overrides, Request, lettered_registers};
 
     use super::*;
+    use crate::AnalogReg;
     use crate::{Direction, Instruction, Op, Operand};
 
     const A: Operand = Operand::Analog(AnalogReg::General(0));

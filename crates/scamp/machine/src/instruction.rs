@@ -1,71 +1,21 @@
-//! The instruction set, described once. Operands, cycles, constraints and meaning all follow from
-//! the table.
+//! Instructions: a row of the table with its operands, and the steps that it expands to.
 
 use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use crate::{AnalogReg, BusStep, Direction};
+use crate::table::TABLE;
+use crate::{AnalogReg, Axes, BitReg, BusStep, Direction, Drive, Op, Step};
 
-macro_rules! instructions {
-    ($($op:ident $name:literal $operands:literal $steps:literal,)*) => {
-        /// One form of an instruction. Forms that differ in their operands may share a name.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Op {
-            $(#[doc = concat!("`", $name, "(", $operands, ")`: `", $steps, "`")] $op,)*
-        }
+/// The most times that a blur may repeat.
+const MOST_REPEATS: u16 = 512;
 
-        impl Op {
-            pub const ALL: &[Self] = &[$(Self::$op,)*];
-        }
-
-        const TABLE: &[(&str, &str, &str)] = &[$(($name, $operands, $steps),)*];
-    };
-}
-
-// `d` and `e` are directions, and the other letters are analogue registers. `T` is `NEWS`, `X(d)`
-// is the neighbour's on side `d`, and `X(-d)` the opposite one. `w <- r` is one bus step.
-instructions! {
-    Res "res" "y" "T <-; y <- T",
-    Res2 "res" "y, z" "T <-; y <- T; z <- T",
-    Mov "mov" "y, x" "T <- x; y <- T",
-    Add "add" "y, a, b" "T <- a b; y <- T",
-    Add3 "add" "y, a, b, c" "T <- a b c; y <- T",
-    Sub "sub" "y, a, b" "T <- a; y <- T b",
-    Neg "neg" "y, x" "T <-; y <- T x",
-    Movx "movx" "y, x, d" "X(-d) <- x; y <- T",
-    Mov2x "mov2x" "y, x, d, e" "X(-d) <- x; y <- X(e)",
-    Addx "addx" "y, a, b, d" "X(-d) <- a b; y <- T",
-    Add2x "add2x" "y, a, b, d, e" "X(-d) <- a b; y <- X(e)",
-    Subx "subx" "y, a, d, b" "X(-d) <- a; y <- T b",
-    Sub2x "sub2x" "y, a, d, e, b" "X(-d) <- a; y <- X(e) b",
-    Divq "divq" "y, x" "y T <- x; y <- T",
-    Div "div" "y, h, c, x" "y h <- x; T <- x h; c <- T y; y h <- c; y <- h",
-    Div3 "div" "y, h, x" "y h <- x; T <- x h; x <- T y; y h <- x; y <- h",
-    Diva "diva" "y, p, q" "p q <- y; T <- p y; y <- T q; p q <- y; y <- p",
-    Bus0 "bus" "y" "y <-",
-    Bus1 "bus" "y, a" "y <- a",
-    Bus2 "bus" "y, a, b" "y <- a b",
-    Bus3 "bus" "y, a, b, c" "y <- a b c",
-    Bus4 "bus" "y, a, b, c, f" "y <- a b c f",
-    Split0 "bus2" "y, z" "y z <-",
-    Split1 "bus2" "y, z, a" "y z <- a",
-    Split2 "bus2" "y, z, a, b" "y z <- a b",
-}
-
-/// A place on the bus, in terms of an instruction's operands.
-#[derive(Clone, Copy)]
-enum Slot {
-    Operand(usize),
-    News,
-    Toward(usize),
-    Away(usize),
-}
-
-/// A row of the table, parsed.
+/// A row of the table, split into words.
 struct Form {
-    is_direction: Vec<bool>,
-    steps: Vec<[Vec<Slot>; 2]>,
+    letters: Vec<&'static str>,
+    defaults: Vec<Operand>,
+    once: Vec<Vec<&'static str>>,
+    repeated: Vec<Vec<&'static str>>,
 }
 
 static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
@@ -73,26 +23,20 @@ static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
 });
 
 impl Form {
-    fn new(operands: &str, steps: &str) -> Self {
-        let letters: Vec<_> = operands.split(", ").collect();
-        let index = |letter: &str| {
-            letters.iter().position(|&known| known == letter).expect("a step names an operand")
+    fn new(operands: &'static str, steps: &'static str) -> Self {
+        let operands = || operands.split(", ").filter(|operand| !operand.is_empty());
+        let words = |steps: &'static str| {
+            steps.split_terminator(';').map(|step| step.split_whitespace().collect()).collect()
         };
-        let slot = |word: &str| match word.strip_prefix("X(").and_then(|w| w.strip_suffix(')')) {
-            Some(side) => match side.strip_prefix('-') {
-                Some(side) => Slot::Away(index(side)),
-                None => Slot::Toward(index(side)),
-            },
-            None if word == "T" => Slot::News,
-            None => Slot::Operand(index(word)),
-        };
-        let step = |text: &str| {
-            let sides: [&str; 2] = text.split_once("<-").expect("a step has an arrow").into();
-            sides.map(|side| side.split_whitespace().map(slot).collect())
-        };
+        let (once, repeated) = steps.split_once('|').unwrap_or((steps, ""));
         Self {
-            is_direction: letters.iter().map(|letter| matches!(*letter, "d" | "e")).collect(),
-            steps: steps.split(';').map(step).collect(),
+            letters: operands().map(|operand| &operand[..1]).collect(),
+            defaults: operands()
+                .filter_map(|operand| operand.split_once('=')?.1.parse().ok())
+                .map(Operand::Number)
+                .collect(),
+            once: words(once),
+            repeated: words(repeated),
         }
     }
 }
@@ -102,8 +46,14 @@ impl Op {
         TABLE[self as usize].0
     }
 
+    /// As the manual writes it, such as `movx(y, x, d)`.
+    pub fn signature(self) -> String {
+        format!("{}({})", self.name(), TABLE[self as usize].1)
+    }
+
+    /// Its cycles, with a count of 1 if it takes one.
     pub fn cycles(self) -> usize {
-        FORMS[self as usize].steps.len()
+        FORMS[self as usize].once.len().max(1)
     }
 }
 
@@ -111,6 +61,31 @@ impl Op {
 pub enum Operand {
     Analog(AnalogReg),
     Direction(Direction),
+    Bit(BitReg),
+    /// A count, a bit, or a set of sides made of [`Direction::bit`].
+    Number(u16),
+}
+
+impl Operand {
+    /// The operand as the table's `letter` takes it. C++ makes no difference between a direction
+    /// and a set of one side.
+    fn fitted(self, letter: &str) -> Option<Self> {
+        match (letter, self) {
+            ("d" | "e", Self::Number(bit)) => {
+                Direction::ALL.into_iter().find(|side| side.bit() == bit).map(Self::Direction)
+            }
+            ("m", Self::Direction(side)) => Some(Self::Number(side.bit())),
+            ("d" | "e", Self::Direction(_))
+            | ("r" | "s" | "t" | "u" | "v", Self::Bit(_))
+            | ("n", Self::Number(1..=MOST_REPEATS))
+            | ("m", Self::Number(0..16))
+            | ("k", Self::Number(0 | 1))
+            | ("a" | "b" | "c" | "f" | "h" | "p" | "q" | "x" | "y" | "z", Self::Analog(_)) => {
+                Some(self)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// An [`Op`] with operands of the kinds that it takes.
@@ -121,11 +96,44 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    /// `None` if the operands are not of the number and kinds that `op` takes.
+    /// `None` if the operands are not of the number and kinds that `op` takes, or if it would
+    /// write a register that is only read.
     pub fn new(op: Op, operands: impl IntoIterator<Item = Operand>) -> Option<Self> {
-        let operands: SmallVec<_> = operands.into_iter().collect();
-        let kinds = operands.iter().map(|operand| matches!(operand, Operand::Direction(_)));
-        kinds.eq(FORMS[op as usize].is_direction.iter().copied()).then_some(Self { op, operands })
+        let Form { letters, defaults, .. } = &FORMS[op as usize];
+        let mut given: SmallVec<[Operand; 5]> = operands.into_iter().collect();
+        let missing = letters.len().checked_sub(given.len())?;
+        given.extend_from_slice(&defaults[defaults.len().checked_sub(missing)?..]);
+        let operands =
+            given.into_iter().zip(letters).map(|(operand, letter)| operand.fitted(letter));
+        Self { op, operands: operands.collect::<Option<_>>()? }.if_writable()
+    }
+
+    /// The form of the instruction `name` that takes these operands.
+    pub fn named(name: &str, operands: &[Operand]) -> Option<Self> {
+        let mut forms = Op::ALL.iter().filter(|op| op.name() == name);
+        forms.find_map(|op| Self::new(*op, operands.iter().copied()))
+    }
+
+    /// `bus({writes}, {reads})`. Its first operand counts the writes.
+    pub fn bus(writes: &[AnalogReg], reads: &[AnalogReg]) -> Option<Self> {
+        let count = Operand::Number(u8::try_from(writes.len()).ok()?.into());
+        let registers = writes.iter().chain(reads).copied().map(Operand::Analog);
+        Self { op: Op::BusLists, operands: [count].into_iter().chain(registers).collect() }
+            .if_writable()
+    }
+
+    fn if_writable(self) -> Option<Self> {
+        let is_source = |operand: &Operand| match operand {
+            Operand::Analog(register) => matches!(register, AnalogReg::Pix | AnalogReg::In),
+            Operand::Bit(register) => *register >= BitReg::FLAG,
+            _ => false,
+        };
+        let is_written =
+            |operand: &Operand| self.steps().any(|step| step.written().contains(operand));
+        let sets_flag = self.op.name() == "WHERE";
+        (sets_flag
+            || !self.operands.iter().any(|operand| is_source(operand) && is_written(operand)))
+        .then_some(self)
     }
 
     pub fn op(&self) -> Op {
@@ -136,24 +144,98 @@ impl Instruction {
         &self.operands
     }
 
-    /// What it does, cycle by cycle.
-    pub fn bus_steps(&self) -> impl Iterator<Item = BusStep> {
-        let registers = |slots: &[Slot]| slots.iter().map(|&slot| self.register(slot)).collect();
-        let steps = FORMS[self.op as usize].steps.iter();
-        steps.map(move |[writes, reads]| BusStep {
-            writes: registers(writes),
-            reads: registers(reads),
-        })
+    /// Its cycles, which are also its instruction words.
+    pub fn cycles(&self) -> usize {
+        self.op.cycles() + FORMS[self.op as usize].repeated.len() * self.repeats()
     }
 
-    fn register(&self, slot: Slot) -> AnalogReg {
-        let (Slot::Operand(index) | Slot::Toward(index) | Slot::Away(index)) = slot else {
-            return AnalogReg::News;
+    fn repeats(&self) -> usize {
+        if let Some(Operand::Number(count)) = self.operand("n") {
+            usize::from(count) - 1
+        } else {
+            0
+        }
+    }
+
+    /// What it does, cycle by cycle.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        let form = &FORMS[self.op as usize];
+        let repeated = std::iter::repeat_n(&form.repeated, self.repeats()).flatten();
+        form.once.iter().chain(repeated).map(|words| self.step(words)).chain(self.listed_step())
+    }
+
+    /// The steps that are plain uses of the bus.
+    pub fn bus_steps(&self) -> impl Iterator<Item = BusStep> {
+        self.steps().filter_map(|step| if let Step::Bus(step) = step { Some(step) } else { None })
+    }
+
+    fn listed_step(&self) -> Option<Step> {
+        let (Op::BusLists, [Operand::Number(count), listed @ ..]) = (self.op, &self.operands[..])
+        else {
+            return None;
         };
-        match (self.operands[index], slot) {
-            (Operand::Analog(register), _) => register,
-            (Operand::Direction(side), Slot::Away(_)) => AnalogReg::Neighbour(side.opposite()),
-            (Operand::Direction(side), _) => AnalogReg::Neighbour(side),
+        let mut registers = listed.iter().filter_map(|operand| {
+            if let Operand::Analog(register) = operand { Some(*register) } else { None }
+        });
+        let writes = registers.by_ref().take(usize::from(*count)).collect();
+        Some(Step::Bus(BusStep { writes, reads: registers.collect() }))
+    }
+
+    fn step(&self, words: &[&str]) -> Step {
+        let analog = |words: &[&str]| words.iter().map(|word| self.analog(word)).collect();
+        let bits = |words: &[&str]| words.iter().flat_map(|word| self.bits(word)).collect();
+        let is_set = |word: &str| word == "1" || self.operand(word) == Some(Operand::Number(1));
+        if let Some(at) = words.iter().position(|word| matches!(*word, "<-" | "=" | "=!")) {
+            let (writes, reads) = (&words[..at], &words[at + 1..]);
+            return match words[at] {
+                "<-" => Step::Bus(BusStep { writes: analog(writes), reads: analog(reads) }),
+                sign => {
+                    Step::Logic { writes: bits(writes), reads: bits(reads), negate: sign == "=!" }
+                }
+            };
+        }
+        let driven = |to, drive| Step::Driven { to: self.analog(to), drive };
+        match *words {
+            ["where", ref reads @ ..] => Step::Where(analog(reads)),
+            ["flood", edge] => Step::Flood { edge: is_set(edge) },
+            [to, "take", from, edge] => {
+                Step::Take { to: self.bits(to)[0], from: self.bits(from)[0], edge: is_set(edge) }
+            }
+            [to, "sense"] => driven(to, Drive::Picture),
+            [to, "square", ref reads @ ..] => driven(to, Drive::Square(analog(reads))),
+            [to, blur, from] => driven(to, Drive::Blur(self.analog(from), Axes::ending(blur))),
+            [to, mix] => driven(to, Drive::Mix(Axes::ending(mix))),
+            _ => Step::Idle,
+        }
+    }
+
+    fn operand(&self, letter: &str) -> Option<Operand> {
+        let index = FORMS[self.op as usize].letters.iter().position(|known| *known == letter)?;
+        Some(self.operands[index])
+    }
+
+    fn analog(&self, word: &str) -> AnalogReg {
+        match self.operand(word.trim_matches(['X', '(', '-', ')'])) {
+            Some(Operand::Analog(register)) => register,
+            Some(Operand::Direction(side)) if word.contains('-') => {
+                AnalogReg::Neighbour(side.opposite())
+            }
+            Some(Operand::Direction(side)) => AnalogReg::Neighbour(side),
+            _ if word == "PIX" => AnalogReg::Pix,
+            _ => AnalogReg::News,
+        }
+    }
+
+    /// One register, or those that choose a set of sides.
+    fn bits(&self, word: &str) -> SmallVec<[BitReg; 4]> {
+        match self.operand(word) {
+            Some(Operand::Bit(register)) => [register].into_iter().collect(),
+            Some(Operand::Number(sides)) => Direction::ALL
+                .into_iter()
+                .filter(|side| side.bit() & sides != 0)
+                .map(BitReg::chooser)
+                .collect(),
+            _ => [BitReg::named(word).unwrap_or(BitReg::LATCH)].into_iter().collect(),
         }
     }
 }

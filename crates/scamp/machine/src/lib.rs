@@ -2,15 +2,30 @@
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
 
+mod analysis;
+mod array;
 mod bus;
 mod check;
 mod instruction;
+mod lint;
 mod listing;
+mod noise;
+mod parse;
+pub mod reference;
 mod register;
+mod step;
 pub mod symbolic;
+mod table;
 
+pub use analysis::{depths, inputs_of, largest_magnitude, magnitude, predicted_noise};
+pub use array::{Array, Cost, Point, Size};
 pub use bus::{BusFault, BusStep};
 pub use check::{CheckFault, Mismatch, Verified, check};
-pub use instruction::{Instruction, Op, Operand};
+pub use instruction::{Instruction, Operand};
+pub use lint::{Lint, Linter};
 pub use listing::Listing;
-pub use register::{AnalogReg, Direction};
+pub use noise::{Edge, NoiseModel};
+pub use parse::{ParsedListing, parse_listing, wrong_operands};
+pub use register::{AnalogReg, BitReg, Direction};
+pub use step::{Axes, Drive, Step};
+pub use table::Op;

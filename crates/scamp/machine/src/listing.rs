@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use planish_filter::Dialect;
 
-use crate::{AnalogReg, Instruction, Operand};
+use crate::{AnalogReg, Instruction, Op, Operand};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
@@ -15,7 +15,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn cycles(&self) -> usize {
-        self.instructions.iter().map(|instruction| instruction.op().cycles()).sum()
+        self.instructions.iter().map(Instruction::cycles).sum()
     }
 
     /// The general register so named.
@@ -56,7 +56,16 @@ impl Listing {
         let operands = instruction.operands().iter().map(|operand| match operand {
             Operand::Analog(register) => format!("{prefix}{}", register.name(&self.registers)),
             Operand::Direction(side) => side.name().to_owned(),
+            Operand::Bit(register) => format!("{prefix}{}", register.name()),
+            Operand::Number(number) => number.to_string(),
         });
+        if let (Op::BusLists, [Operand::Number(count), ..]) =
+            (instruction.op(), instruction.operands())
+        {
+            let names: Vec<_> = operands.skip(1).collect();
+            let (writes, reads) = names.split_at(usize::from(*count));
+            return format!("{prefix}bus({{{}}}, {{{}}});", writes.join(", "), reads.join(", "));
+        }
         format!("{prefix}{}({});", instruction.op().name(), operands.collect::<Vec<_>>().join(", "))
     }
 }

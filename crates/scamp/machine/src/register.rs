@@ -21,6 +21,11 @@ impl Direction {
         Self::ALL[(self as usize + 2) % 4]
     }
 
+    /// Its bit in the SDK's sets of sides.
+    pub fn bit(self) -> u16 {
+        [4, 1, 8, 2][self as usize]
+    }
+
     pub fn name(self) -> &'static str {
         ["north", "east", "south", "west"][self as usize]
     }
@@ -33,9 +38,29 @@ pub enum AnalogReg {
     News,
     /// The `NEWS` of that neighbour.
     Neighbour(Direction),
+    /// The photodiode: the picture at half range, 0 to 127.5.
+    Pix,
+    /// One value that the host sets for all pixels.
+    In,
 }
 
 impl AnalogReg {
+    /// The registers that every machine has.
+    pub const SPECIAL: [Self; 7] = [
+        Self::News,
+        Self::Neighbour(Direction::North),
+        Self::Neighbour(Direction::East),
+        Self::Neighbour(Direction::South),
+        Self::Neighbour(Direction::West),
+        Self::Pix,
+        Self::In,
+    ];
+
+    pub fn named(name: &str, general: &[String]) -> Option<Self> {
+        let all = (0..=u8::MAX).take(general.len()).map(Self::General).chain(Self::SPECIAL);
+        all.into_iter().find(|register| register.name(general) == name)
+    }
+
     /// The register that holds the value: `NEWS` for a neighbour's, and otherwise itself.
     pub fn storage(self) -> Self {
         if matches!(self, Self::Neighbour(_)) { Self::News } else { self }
@@ -51,7 +76,68 @@ impl AnalogReg {
         match self {
             Self::General(index) => &general[usize::from(index)],
             Self::News => "NEWS",
+            Self::Pix => "PIX",
+            Self::In => "IN",
             Self::Neighbour(side) => ["XN", "XE", "XS", "XW"][side as usize],
         }
+    }
+}
+
+/// A one-bit register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BitReg(u8);
+
+impl BitReg {
+    /// `R0`: a write to `R12` happens only where it is 1.
+    pub const MASK: Self = Self(0);
+    /// `R12`.
+    pub const MASKED: Self = Self(12);
+    pub const FLAG: Self = Self(13);
+    pub const SELECT: Self = Self(14);
+    pub const RECT: Self = Self(15);
+    /// Holds a bit between the cycles of one instruction. No program can name it.
+    pub(crate) const LATCH: Self = Self(16);
+    pub(crate) const COUNT: usize = 17;
+
+    /// The names of each register, the usual one first.
+    pub const NAMES: [&[&str]; 16] = [
+        &["R0", "RF"],
+        &["R1", "RS"],
+        &["R2", "RW"],
+        &["R3", "RN"],
+        &["R4", "RE"],
+        &["R5", "S0"],
+        &["R6", "S1"],
+        &["R7", "S2"],
+        &["R8", "S3"],
+        &["R9", "S4"],
+        &["R10", "S5"],
+        &["R11", "S6"],
+        &["R12", "RP"],
+        &["FLAG"],
+        &["SELECT"],
+        &["RECT"],
+    ];
+
+    /// The register at this place in [`Self::NAMES`].
+    pub fn numbered(index: usize) -> Option<Self> {
+        (index < Self::NAMES.len()).then_some(Self(index as u8))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::numbered(Self::NAMES.iter().position(|names| names.contains(&name))?)
+    }
+
+    /// The register that lets a pixel take from this side.
+    pub fn chooser(side: Direction) -> Self {
+        Self([3, 4, 1, 2][side as usize])
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES.get(self.index()).map_or("the latch", |names| names[0])
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use num_traits::{CheckedAdd, CheckedMul, Zero};
 
-use crate::{AnalogReg, BusFault, BusStep};
+use crate::{AnalogReg, BusFault, BusStep, Instruction, Step};
 
 pub type Weight = num_rational::Ratio<i128>;
 
@@ -76,6 +76,22 @@ pub enum Fault {
     Unwritten(AnalogReg),
     /// A weight no longer fits 128 bits.
     Overflow,
+    /// The step is no weighted sum, or masks the steps after it.
+    NotLinear,
+}
+
+impl Fault {
+    /// What the instruction does wrong, given the names of the general registers.
+    pub fn cause(self, names: &[String]) -> String {
+        match self {
+            Self::TwiceOnBus(register) => format!("puts {} on the bus twice", register.name(names)),
+            Self::Unwritten(register) => {
+                format!("reads {} before it is written", register.name(names))
+            }
+            Self::Overflow => "makes a weight too large or too fine to follow".to_owned(),
+            Self::NotLinear => "is not linear, so no kernel describes it".to_owned(),
+        }
+    }
 }
 
 /// The registers of one pixel far from the edge, with FLAG set everywhere.
@@ -101,6 +117,14 @@ impl Machine {
 
     pub fn value(&self, register: AnalogReg) -> Option<&Value> {
         self.values.get(&register)
+    }
+
+    pub fn run(&mut self, instruction: &Instruction) -> Result<(), Fault> {
+        instruction.steps().try_for_each(|step| match step {
+            Step::Bus(step) => self.step(&step),
+            step if step.is_linear() => Ok(()),
+            _ => Err(Fault::NotLinear),
+        })
     }
 
     pub fn step(&mut self, step: &BusStep) -> Result<(), Fault> {

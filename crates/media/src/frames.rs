@@ -1,0 +1,111 @@
+//! A sequence of pictures of one size: an image, a folder of them, or an `.npy` file.
+
+use std::path::{Path, PathBuf};
+
+use planish_base::Diagnostic;
+
+use crate::npy::StackReader;
+use crate::{Picture, is_npy};
+
+const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+
+/// Holds one frame at a time.
+pub struct Frames {
+    path: PathBuf,
+    stack: Option<StackReader>,
+    files: Vec<PathBuf>,
+    size: (usize, usize),
+    fits_images: bool,
+    taken: usize,
+}
+
+impl Frames {
+    /// Every frame must have `size`, as width and height, unless `fits_images` lets an image
+    /// file be cut and scaled to it.
+    pub fn open(path: &Path, size: (usize, usize), fits_images: bool) -> Result<Self, Diagnostic> {
+        let stack = is_npy(path).then(|| StackReader::open(path)).transpose()?;
+        let files = if path.is_dir() { images_in(path)? } else { vec![path.into()] };
+        Ok(Self { path: path.into(), stack, files, size, fits_images, taken: 0 })
+    }
+
+    pub fn total(&self) -> usize {
+        self.stack.as_ref().map_or(self.files.len(), |stack| stack.frames)
+    }
+
+    pub fn next_frame(&mut self) -> Result<Option<Picture>, Diagnostic> {
+        if self.taken == self.total() {
+            return Ok(None);
+        }
+        let path = self.files.get(self.taken).unwrap_or(&self.path);
+        let picture = match &mut self.stack {
+            Some(stack) => stack.read()?,
+            None => Picture::read_image(path, self.fits_images.then_some(self.size))?,
+        };
+        self.taken += 1;
+        let (Picture { width, height, .. }, (across, down)) = (&picture, self.size);
+        if (*width, *height) != self.size {
+            let error = Diagnostic::error(format!(
+                "the picture is {width}x{height}, but the array is {across}x{down}"
+            ));
+            return Err(error
+                .in_file(path.display())
+                .remedy(format!("resize it, or give --size {width}x{height}")));
+        }
+        Ok(Some(picture))
+    }
+}
+
+/// In the order that a person numbers them: `2.png` comes before `10.png`.
+fn images_in(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let is_image = |path: &PathBuf| {
+        let is_hidden =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden
+            && path.extension().is_some_and(|found| {
+                IMAGE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known))
+            })
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_image).collect();
+    files.sort_by_cached_key(|path| (padded_numbers(path), path.clone()));
+    if files.is_empty() {
+        let error = Diagnostic::error("the folder holds no picture that can be read");
+        return Err(error.in_file(folder.display()).remedy("put .png or .jpg files in it"));
+    }
+    Ok(files)
+}
+
+fn padded_numbers(path: &Path) -> Vec<u8> {
+    let runs = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    let zeros =
+        |run: &[u8]| if run[0].is_ascii_digit() { 20usize.saturating_sub(run.len()) } else { 0 };
+    runs.flat_map(|run| std::iter::repeat_n(b'0', zeros(run)).chain(run.iter().copied())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::StackWriter;
+
+    fn read_all(path: &Path) -> Vec<Picture> {
+        let mut frames = Frames::open(path, (3, 2), false).unwrap();
+        std::iter::from_fn(|| frames.next_frame().unwrap()).collect()
+    }
+
+    #[test]
+    fn a_folder_and_a_stack_read_back_in_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let pictures = [2, 10].map(|n| Picture::from_levels(3, 2, &[n, 0, 255, 4, 5, 6]));
+        let mut stack = StackWriter::create(&folder.path().join("all.npy")).unwrap();
+        for (name, picture) in ["f2.png", "f10.png"].iter().zip(&pictures) {
+            picture.write_png(&folder.path().join(name)).unwrap();
+            stack.push(picture).unwrap();
+        }
+        stack.finish(true).unwrap();
+        assert_eq!(read_all(folder.path()), pictures);
+        assert_eq!(read_all(&folder.path().join("all.npy")), pictures);
+    }
+}

@@ -1,0 +1,121 @@
+//! A listing from a file, with the place of each instruction, and the warnings about it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use planish_base::{Diagnostic, Source, Span};
+use planish_cfront::MOST_SOURCE_BYTES;
+use planish_filter::CHIP_REGISTERS;
+use planish_scamp_machine::{Lint, Linter, Listing, Operand, parse_listing};
+use planish_scamp_sdk::{Program, register_names};
+use serde_json::{Value, json};
+
+use crate::terminal;
+
+/// Further warnings are only counted.
+const MOST_WARNINGS: usize = 20;
+
+enum Places {
+    Plain(Source, Vec<Span>),
+    Traced(Box<Program>, Vec<planish_cfront::Span>),
+}
+
+pub struct LocatedListing {
+    pub listing: Listing,
+    places: Places,
+}
+
+impl LocatedListing {
+    /// `None` if the text is a program. `analog_names` are taken for analogue registers.
+    pub fn plain(source: &Source, analog_names: &[String]) -> Result<Option<Self>, Diagnostic> {
+        let Some(parsed) = parse_listing(source, analog_names)? else { return Ok(None) };
+        Ok(Some(Self {
+            listing: parsed.listing,
+            places: Places::Plain(source.clone(), parsed.spans),
+        }))
+    }
+
+    /// Of a program, takes the instructions that one frame issues.
+    pub fn read(path: &Path, analog_names: &[String]) -> Result<Self, Diagnostic> {
+        let source = Source::read(path, MOST_SOURCE_BYTES)?;
+        if let Some(plain) = Self::plain(&source, analog_names)? {
+            return Ok(plain);
+        }
+        let program = Program::parse(&source)?;
+        let (instructions, spans) = program.trace()?.into_iter().unzip();
+        Ok(Self {
+            listing: Listing { registers: register_names(), instructions },
+            places: Places::Traced(program.into(), spans),
+        })
+    }
+
+    /// `diagnostic`, pointing at the instruction at `index`.
+    pub fn locate(&self, diagnostic: Diagnostic, index: usize) -> Diagnostic {
+        match &self.places {
+            Places::Plain(source, spans) => diagnostic.at(source, spans[index]),
+            Places::Traced(program, spans) => program.locate(diagnostic, spans[index]),
+        }
+    }
+
+    /// Warns of the usual faults, where `loaded` holds values at the start.
+    pub fn lint(&self, loaded: impl IntoIterator<Item = Operand>, warnings: &mut Warnings) {
+        let (mut linter, mut words, mut results) = (Linter::default(), 0, BTreeMap::new());
+        loaded.into_iter().for_each(|register| linter.loaded(register));
+        let mut lints = Vec::new();
+        for (index, instruction) in self.listing.instructions.iter().enumerate() {
+            lints.extend(linter.observe(instruction).into_iter().map(|lint| (lint, index)));
+            if words <= Lint::STORE_WORDS && words + instruction.cycles() > Lint::STORE_WORDS {
+                lints.push((Lint::StoreFull, index));
+            }
+            words += instruction.cycles();
+            // Scratch that a macro leaves, and a value that was read again, are not results.
+            results.retain(|register, _| {
+                !instruction.operands().contains(&Operand::Analog(*register))
+            });
+            if let Some(Operand::Analog(result @ planish_scamp_machine::AnalogReg::General(_))) =
+                instruction.operands().first()
+            {
+                results.insert(*result, index);
+            }
+        }
+        lints.extend(
+            results
+                .into_iter()
+                .filter_map(|(register, index)| Some((linter.result(register)?, index))),
+        );
+        for (lint, index) in lints.into_iter().take(10 * MOST_WARNINGS) {
+            warnings.give(self.locate(lint.warning(&self.listing.registers), index));
+        }
+        let foreign = &self.listing.registers[CHIP_REGISTERS.len()..];
+        if !foreign.is_empty() {
+            let warning = Diagnostic::warning(format!(
+                "SCAMP-5 has no analogue register {}",
+                foreign.join(", ")
+            ));
+            warnings.give(warning.remedy("on the chip, each name must stand for one of A to F"));
+        }
+    }
+}
+
+/// Prints each warning once, and keeps it for the JSON.
+#[derive(Default)]
+pub struct Warnings {
+    shown: HashSet<String>,
+    pub json: Vec<Value>,
+}
+
+impl Warnings {
+    pub fn give(&mut self, warning: Diagnostic) {
+        if !self.shown.insert(warning.to_string()) {
+            return;
+        }
+        match self.json.len() {
+            ..MOST_WARNINGS => terminal::note(&warning),
+            MOST_WARNINGS => terminal::note("further warnings are shown only with --json"),
+            _ => {}
+        }
+        self.json.push(
+            json!({"message": warning.message(), "file": warning.file(), "line": warning.line()}),
+        );
+    }
+}

@@ -1,0 +1,240 @@
+//! `planish run`: a listing, a program or a filter on the simulated array.
+
+use std::path::PathBuf;
+
+use planish_base::{Diagnostic, Source};
+use planish_cfront::MOST_SOURCE_BYTES;
+use planish_media::{Frames, is_npy};
+use planish_scamp_machine::{AnalogReg, Array, Cost, Lint, Listing, Operand, Size, inputs_of};
+use planish_scamp_sdk::{Program, Setup, register_names};
+use rayon::prelude::*;
+
+use super::flags::{self, RegisterFile};
+use super::listing::{LocatedListing, Warnings};
+use super::outputs::Outputs;
+use super::rig::Rig;
+use super::scenes::Scenes;
+use crate::compilation::Compilation;
+use crate::flags::{FilterFlags, SearchFlags};
+use crate::terminal;
+
+const CODE_EXTENSIONS: [&str; 6] = ["cpp", "hpp", "cc", "cxx", "c", "h"];
+const FILTER_EXTENSIONS: [&str; 4] = ["json", "csv", "tsv", "npy"];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A listing, a .cpp program, or a filter file, which is compiled first
+    #[arg(required_unless_present = "kernel")]
+    file: Option<PathBuf>,
+    /// What the sensor sees: a PNG or JPEG file, a folder of them, or an .npy picture or stack
+    #[arg(long, value_name = "PHOTO")]
+    image: Option<PathBuf>,
+    /// Fill a register from a .png or .npy file before the run
+    #[arg(long, value_name = "REG=FILE", value_parser = RegisterFile::parse)]
+    load: Vec<RegisterFile>,
+    /// Write a register to a .png or .npy file after each frame
+    #[arg(long, value_name = "REG=FILE", value_parser = RegisterFile::parse)]
+    save: Vec<RegisterFile>,
+    /// The error model: none, typical, measured or a model's file
+    #[arg(long, value_name = "MODEL", default_value = "none")]
+    noise: String,
+    /// Set a slider or switch by its title, or press a button in frame VALUE
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::setting)]
+    set: Vec<(String, i64)>,
+    /// How many frames to run; the last picture stays in view [default: one for each picture]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    /// The array's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "256x256", value_parser = flags::size)]
+    size: Size,
+    /// The folder for a program's displays
+    #[arg(long, value_name = "DIR", default_value = "displays")]
+    displays: PathBuf,
+    #[command(flatten)]
+    filter: FilterFlags,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+enum Code {
+    /// With the register that a filter names as its first input.
+    Compiled(Listing, Option<AnalogReg>),
+    Written(LocatedListing),
+    Program(Box<Program>),
+}
+
+impl Arguments {
+    pub fn run(self, json: bool) -> Result<(), Diagnostic> {
+        let (model, code) = (flags::noise_model(&self.noise)?, self.code()?);
+        let names = code.listing().map_or_else(register_names, |listing| listing.registers.clone());
+        let mut array = Array::new(self.size, names.len() as u8, model, self.search.seed);
+        let loaded = self
+            .load
+            .iter()
+            .map(|load| fill(&mut array, load, &names))
+            .collect::<Result<Vec<_>, _>>()?;
+        let setup = Setup {
+            input: code.input(&loaded).filter(|_| self.image.is_some()),
+            loaded,
+            settings: self.set.clone(),
+        };
+        let scenes = Scenes::open(self.image.as_deref(), self.size, self.frames)?;
+        let outputs = Outputs::new(&self.save, &names, &self.displays, scenes.total)?;
+        let mut rig = Rig { scenes, outputs, warnings: Warnings::default(), has_printed: false };
+        let (cost, words) = match &code {
+            Code::Program(program) => {
+                program.run(&mut array, &setup, &mut rig).map(|words| (array.cost(), words))?
+            }
+            Code::Written(located) => {
+                located.lint(
+                    setup.loaded.iter().copied().chain(setup.input.map(Operand::Analog)),
+                    &mut rig.warnings,
+                );
+                self.run_listing(&located.listing, Some(located), &array, &setup, &mut rig)?
+            }
+            Code::Compiled(listing, _) => {
+                self.run_listing(listing, None, &array, &setup, &mut rig)?
+            }
+        };
+        rig.finish(cost, words, json)
+    }
+
+    fn code(&self) -> Result<Code, Diagnostic> {
+        let has = |extensions: &[&str], path: &PathBuf| {
+            path.extension().is_some_and(|found| {
+                extensions.iter().any(|known| found.eq_ignore_ascii_case(known))
+            })
+        };
+        if let Some(path) = self
+            .file
+            .as_ref()
+            .filter(|path| !has(&FILTER_EXTENSIONS, path) && self.filter.kernel.is_empty())
+        {
+            let source = Source::read(path, MOST_SOURCE_BYTES)?;
+            let text = source.text();
+            let is_data = text.trim_start().starts_with(['{', '[']) || !text.contains('(');
+            if has(&CODE_EXTENSIONS, path) || !is_data {
+                return match LocatedListing::plain(&source, &[])? {
+                    Some(located) => Ok(Code::Written(located)),
+                    None => Ok(Code::Program(Program::parse(&source)?.into())),
+                };
+            }
+        }
+        let request = self.filter.read(self.file.as_deref())?;
+        let compilation = Compilation::new(&request, &self.search.options(&request.settings))?;
+        terminal::note(compilation.summary());
+        let listing = compilation.compiled.listing;
+        let input =
+            compilation.filter.registers.inputs.first().and_then(|name| listing.register(name));
+        Ok(Code::Compiled(listing, input))
+    }
+
+    /// Every frame starts from `start`, so frames run side by side.
+    fn run_listing(
+        &self,
+        listing: &Listing,
+        located: Option<&LocatedListing>,
+        start: &Array,
+        setup: &Setup,
+        rig: &mut Rig,
+    ) -> Result<(Cost, usize), Diagnostic> {
+        if let Some((name, _)) = setup.settings.first() {
+            return Err(Diagnostic::error(format!("a listing has no control called `{name}`"))
+                .remedy("leave out --set"));
+        }
+        let threads = self.search.threads.map_or_else(rayon::current_num_threads, usize::from);
+        let mut cost = Cost::default();
+        loop {
+            let first = rig.scenes.taken;
+            let batch = std::iter::from_fn(|| rig.scenes.next_scene().transpose())
+                .take(threads)
+                .collect::<Result<Vec<_>, _>>()?;
+            if batch.is_empty() {
+                return Ok((cost, listing.cycles()));
+            }
+            let frame = |(index, scene): (usize, &Vec<f32>)| {
+                run_frame(listing, start.clone(), first + index as u64, scene, setup.input)
+            };
+            for (array, overflow) in batch.par_iter().enumerate().map(frame).collect::<Vec<_>>() {
+                if let Some(index) = overflow.filter(|_| cost.out_of_range == 0) {
+                    let warning = Lint::CanSaturate.warning(&[]);
+                    rig.warnings.give(
+                        located.map_or(warning.clone(), |located| located.locate(warning, index)),
+                    );
+                }
+                cost += array.cost();
+                rig.outputs.frame_done(&array, &[])?;
+            }
+        }
+    }
+}
+
+/// Also gives the first instruction that leaves the range.
+fn run_frame(
+    listing: &Listing,
+    mut array: Array,
+    frame: u64,
+    scene: &[f32],
+    input: Option<AnalogReg>,
+) -> (Array, Option<usize>) {
+    array.start_frame(frame);
+    array.set_scene(scene);
+    input.into_iter().for_each(|input| array.set_analog(input, scene));
+    let mut overflow = None;
+    for (index, instruction) in listing.instructions.iter().enumerate() {
+        array.execute(instruction);
+        overflow = overflow.or((array.cost().out_of_range > 0).then_some(index));
+    }
+    (array, overflow)
+}
+
+fn fill(array: &mut Array, load: &RegisterFile, names: &[String]) -> Result<Operand, Diagnostic> {
+    let (register, size) = (load.register(names)?, array.size());
+    let mut frames = Frames::open(&load.path, (size.width, size.height), false)?;
+    let Some(picture) = frames.next_frame()?.filter(|_| frames.total() == 1) else {
+        return Err(Diagnostic::error("a register holds one picture")
+            .in_file(load.path.display())
+            .remedy("give many frames with --image"));
+    };
+    let is_one = |value: &f32| if is_npy(&load.path) { *value != 0.0 } else { *value >= 0.0 };
+    match register {
+        Operand::Analog(register) => array.set_analog(register, &picture.values),
+        Operand::Bit(register) => {
+            array.set_bits(register, &picture.values.iter().map(is_one).collect::<Vec<_>>())
+        }
+        Operand::Direction(_) | Operand::Number(_) => {}
+    }
+    Ok(register)
+}
+
+impl Code {
+    fn listing(&self) -> Option<&Listing> {
+        match self {
+            Self::Compiled(listing, _) | Self::Written(LocatedListing { listing, .. }) => {
+                Some(listing)
+            }
+            Self::Program(_) => None,
+        }
+    }
+
+    /// Where the picture goes: the first input, unless it is loaded or the code captures.
+    fn input(&self, loaded: &[Operand]) -> Option<AnalogReg> {
+        let is_free = |register: &AnalogReg| {
+            matches!(register, AnalogReg::General(_))
+                && !loaded.contains(&Operand::Analog(*register))
+        };
+        match self {
+            Self::Compiled(_, input) => input.filter(is_free),
+            Self::Program(_) => Some(AnalogReg::General(0)).filter(is_free),
+            Self::Written(LocatedListing { listing, .. }) => {
+                let inputs = inputs_of(listing);
+                let first = inputs
+                    .iter()
+                    .copied()
+                    .find(is_free)
+                    .or(Some(AnalogReg::General(0)).filter(is_free));
+                first.filter(|_| !inputs.contains(&AnalogReg::Pix))
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! One-bit steps, on planes of one byte a pixel.
+
+use super::Array;
+use super::plane::Plane;
+use crate::step::FLOOD_REACH;
+use crate::{BitReg, Direction};
+
+impl Array {
+    pub(super) fn logic(&mut self, writes: &[BitReg], reads: &[BitReg], negate: bool) {
+        let mut result = Plane::from_fn(self.size, |_| u8::from(negate));
+        for read in reads {
+            let source = &self.bits[read.index()];
+            result.merge(
+                source,
+                (0, 0),
+                |so_far, bit| if bit == 0 { so_far } else { u8::from(!negate) },
+            );
+        }
+        writes.iter().for_each(|to| self.store(*to, &result));
+    }
+
+    pub(super) fn take(&mut self, to: BitReg, from: BitReg, edge: bool) {
+        self.store(to, &self.taken(from, edge));
+    }
+
+    fn taken(&self, from: BitReg, edge: bool) -> Plane<u8> {
+        // Bits are stored relative to the edge's, so that the margin stands for the edge.
+        let (mut relative, mut result) = (Plane::new(self.size), Plane::new(self.size));
+        relative.merge(&self.bits[from.index()], (0, 0), |_: u8, bit| bit ^ u8::from(edge));
+        for side in Direction::ALL {
+            let mut offered = self.bits[BitReg::chooser(side).index()].clone();
+            offered.merge(&relative, side.step(), |chosen, bit| chosen & (bit ^ u8::from(edge)));
+            result.merge(&offered, (0, 0), |so_far, bit| so_far | bit);
+        }
+        result
+    }
+
+    /// Visits only the front of the flood, which moves one pixel each round.
+    pub(super) fn flood(&mut self, edge: bool) {
+        let first = self.taken(BitReg::MASKED, edge).pixels();
+        let mut front: Vec<usize> = (0..first.len()).filter(|pixel| first[*pixel] != 0).collect();
+        let mut flooded = std::mem::take(&mut self.bits[BitReg::MASKED.index()]);
+        let is_set = |register: BitReg, pixel| self.bits[register.index()].at(pixel, (0, 0)) != 0;
+        for _ in 0..FLOOD_REACH {
+            for pixel in std::mem::take(&mut front) {
+                if flooded.at(pixel, (0, 0)) == 0 && is_set(BitReg::MASK, pixel) {
+                    flooded.set(pixel, 1);
+                    front.extend(Direction::ALL.into_iter().filter_map(|side| {
+                        let taker = self.size.neighbour(pixel, side.opposite().step())?;
+                        is_set(BitReg::chooser(side), taker).then_some(taker)
+                    }));
+                }
+            }
+        }
+        self.bits[BitReg::MASKED.index()] = flooded;
+    }
+
+    pub(super) fn store(&mut self, to: BitReg, result: &Plane<u8>) {
+        if to == BitReg::MASKED {
+            let mut changes = self.bits[to.index()].clone();
+            changes.merge(result, (0, 0), |old, new| old ^ new);
+            changes.merge(&self.bits[BitReg::MASK.index()], (0, 0), |change, open| change & open);
+            self.bits[to.index()].merge(&changes, (0, 0), |old, change| old ^ change);
+        } else {
+            self.bits[to.index()].merge(result, (0, 0), |_, new| new);
+        }
+        self.note_flag(to);
+    }
+
+    pub(super) fn note_flag(&mut self, written: BitReg) {
+        if written == BitReg::FLAG {
+            self.flag_is_full = self.bits[written.index()].rows().all(|row| !row.contains(&0));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The inner loops of an analogue write, compiled for each SIMD level and chosen at run time.
+//!
+//! They use no fused multiply-add and sum in one order, so every level gives the same bits.
+
+use std::ops::Range;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::plane::{Plane, Shift};
+use crate::noise::Stream;
+
+/// The most planes that one loop sums.
+pub(super) const MOST_SOURCES: usize = 3;
+/// Pixels in the widest vector.
+const LANES: usize = 16;
+
+pub(super) type Source<'a> = (&'a Plane<f32>, Shift);
+
+pub(super) struct Errors<'a> {
+    pub offset: f32,
+    pub fixed: &'a Plane<f32>,
+    pub stream: Stream,
+    pub random: f32,
+    pub limit: f32,
+}
+
+/// One register takes `gain` times the sum of one to [`MOST_SOURCES`] planes.
+pub(super) struct Write<'a> {
+    pub target: &'a mut Plane<f32>,
+    pub sources: &'a [Source<'a>],
+    pub gain: f32,
+    pub errors: Option<Errors<'a>>,
+    pub mask: Option<&'a Plane<u8>>,
+    pub range: f32,
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub width: usize,
+}
+
+impl Write<'_> {
+    /// Gives the number of values that are out of range.
+    pub(super) fn run(self) -> u64 {
+        Arch::new().dispatch(self)
+    }
+
+    #[inline(always)]
+    fn summing<const N: usize>(self) -> u64 {
+        match (self.errors.is_some(), self.mask.is_some()) {
+            (false, false) if self.columns.len().is_multiple_of(LANES) => self.ideal::<N>(),
+            (false, false) => self.general::<N, false, false>(),
+            (false, true) => self.general::<N, false, true>(),
+            (true, false) => self.general::<N, true, false>(),
+            (true, true) => self.general::<N, true, true>(),
+        }
+    }
+
+    /// The commonest case. Its counts stay in a vector until the end.
+    #[inline(always)]
+    fn ideal<const N: usize>(self) -> u64 {
+        let Self { target, sources, gain, range, rows, columns, .. } = self;
+        let mut outside = [0u32; LANES];
+        for y in rows {
+            let written = target.row_mut(y, columns.clone()).as_chunks_mut::<LANES>().0;
+            let mut read: [&[[f32; LANES]]; N] = [&[]; N];
+            for (row, (plane, shift)) in read.iter_mut().zip(sources) {
+                *row = &plane.row(y, columns.clone(), *shift).as_chunks().0[..written.len()];
+            }
+            for (x, vector) in written.iter_mut().enumerate() {
+                let mut sum = read[0][x];
+                for row in &read[1..] {
+                    sum.iter_mut().zip(row[x]).for_each(|(sum, part)| *sum += part);
+                }
+                for (value, count) in sum.iter_mut().zip(&mut outside) {
+                    *value *= gain;
+                    *count += u32::from(value.abs() > range);
+                }
+                *vector = sum;
+            }
+        }
+        outside.into_iter().map(u64::from).sum()
+    }
+
+    #[inline(always)]
+    fn general<const N: usize, const NOISY: bool, const MASKED: bool>(self) -> u64 {
+        let Self { target, sources, gain, errors, mask, range, rows, columns, width } = self;
+        let (offset, stream, random, limit) = match &errors {
+            Some(errors) => (errors.offset, errors.stream, errors.random, errors.limit),
+            None => (0.0, Stream::of_write(0, 0, 0), 0.0, 0.0),
+        };
+        let mut total = 0;
+        for y in rows {
+            let written = target.row_mut(y, columns.clone());
+            let (length, first) = (written.len(), (y * width + columns.start) as u32);
+            let mut read: [&[f32]; N] = [&[]; N];
+            for (row, (plane, shift)) in read.iter_mut().zip(sources) {
+                *row = &plane.row(y, columns.clone(), *shift)[..length];
+            }
+            let fixed = errors
+                .as_ref()
+                .map_or(read[0], |errors| errors.fixed.row(y, columns.clone(), (0, 0)));
+            let open = mask.map_or(&[][..], |mask| mask.row(y, columns.clone(), (0, 0)));
+            let (fixed, open) = (&fixed[..length], &open[..if MASKED { length } else { 0 }]);
+            let mut outside = 0u32;
+            for x in 0..length {
+                let mut value = read[1..].iter().fold(read[0][x], |sum, row| sum + row[x]) * gain;
+                if NOISY {
+                    value = value + offset + fixed[x] + stream.draw(first + x as u32, random);
+                }
+                let is_open = !MASKED || open[x] != 0;
+                outside += u32::from(is_open & (value.abs() > range));
+                if NOISY {
+                    value = if value > limit { limit } else { value };
+                    value = if value < -limit { -limit } else { value };
+                }
+                written[x] = if is_open { value } else { written[x] };
+            }
+            total += u64::from(outside);
+        }
+        total
+    }
+}
+
+impl WithSimd for Write<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> u64 {
+        match self.sources.len() {
+            1 => self.summing::<1>(),
+            2 => self.summing::<2>(),
+            _ => self.summing::<MOST_SOURCES>(),
+        }
+    }
+}

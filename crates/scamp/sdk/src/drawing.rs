@@ -1,0 +1,69 @@
+//! Host calls that draw into a one-bit register.
+
+use planish_cfront::{Stop, Value};
+use planish_scamp_machine::{BitReg, Operand, Point};
+
+use crate::arguments::{Call, Handled, fault};
+use crate::runner::Runner;
+
+/// Whether `point` is in the rectangle with these corners.
+pub(crate) fn is_between(point: Point, first: Point, last: Point) -> bool {
+    let within = |value, a: i64, b: i64| (a.min(b)..=a.max(b)).contains(&value);
+    within(point.row, first.row, last.row) && within(point.column, first.column, last.column)
+}
+
+/// Whether `point` equals `pattern` in every bit that `ignored` does not have.
+pub(crate) fn matches(point: Point, pattern: Point, ignored: Point) -> bool {
+    (point.row ^ pattern.row) & !ignored.row & 0xff == 0
+        && (point.column ^ pattern.column) & !ignored.column & 0xff == 0
+}
+
+fn is_on_line(point: Point, first: Point, last: Point) -> bool {
+    let from_first = |to: Point| ((to.row - first.row) as f64, (to.column - first.column) as f64);
+    let ((down, across), (y, x)) = (from_first(last), from_first(point));
+    is_between(point, first, last)
+        && 2.0 * (y * across - x * down).abs() <= down.abs().max(across.abs())
+}
+
+fn is_on_circle(point: Point, centre: Point, radius: i64) -> bool {
+    let (y, x) = ((point.row - centre.row) as f64, (point.column - centre.column) as f64);
+    (x * x + y * y).sqrt().round() == radius as f64
+}
+
+impl Runner<'_> {
+    pub(crate) fn drawing(&mut self, call: &Call<'_, '_>) -> Handled {
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|index| call.point(index));
+        match call.name() {
+            "scamp5_load_rect" => {
+                self.load(call.bit(0)?, |point, _| is_between(point, second, fourth))
+            }
+            "scamp5_load_pattern" => {
+                self.load(call.bit(0)?, |point, _| matches(point, second, fourth))
+            }
+            "scamp5_draw_begin" => self.canvas = Some(call.bit(0)?),
+            "scamp5_draw_end" => self.canvas = None,
+            "scamp5_draw_negate" => self.load(self.canvas()?, |_, old| !old),
+            "scamp5_draw_rect" => {
+                self.load(self.canvas()?, |point, old| old || is_between(point, first, third))
+            }
+            "scamp5_draw_line" => {
+                self.load(self.canvas()?, |point, old| old || is_on_line(point, first, third))
+            }
+            "scamp5_draw_circle" => {
+                self.load(self.canvas()?, |point, old| old || is_on_circle(point, first, third.row))
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(Value::Void))
+    }
+
+    fn canvas(&self) -> Result<BitReg, Stop> {
+        self.canvas
+            .ok_or_else(|| fault("no register is being drawn in", "call scamp5_draw_begin first"))
+    }
+
+    fn load(&mut self, register: BitReg, shape: impl Fn(Point, bool) -> bool) {
+        self.array.draw(register, shape);
+        self.linter.loaded(Operand::Bit(register));
+    }
+}

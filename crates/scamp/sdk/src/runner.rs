@@ -1,0 +1,188 @@
+//! One run: its frames, its warnings, and which group of calls each call goes to.
+
+use std::collections::HashSet;
+
+use planish_base::Diagnostic;
+use planish_cfront::{ExternalCall, Host, Interpreter, Span, Stop, Stream, Value};
+use planish_scamp_machine::{AnalogReg, Array, BitReg, Instruction, Lint, Linter, Operand};
+
+use crate::arguments::{Call, Handled, fault};
+use crate::blocks::Blocks;
+use crate::controls::Controls;
+use crate::displays::Displays;
+use crate::{Setup, Stage, register_names};
+
+/// Limits on one frame, which end a loop that never reaches the next.
+const MOST_CYCLES_A_FRAME: u64 = 1_000_000;
+const MOST_READOUT_MICROSECONDS_A_FRAME: f64 = 1e6;
+const MOST_HOST_STEPS_A_FRAME: u64 = 200_000_000;
+
+pub(crate) struct Runner<'a> {
+    program: &'a planish_cfront::Program,
+    pub array: &'a mut Array,
+    pub setup: &'a Setup,
+    pub stage: &'a mut dyn Stage,
+    pub input: Option<AnalogReg>,
+    pub linter: Linter,
+    warned: HashSet<(String, Span)>,
+    /// The call that is running.
+    pub span: Span,
+    pub blocks: Blocks,
+    pub controls: Controls,
+    pub displays: Displays,
+    /// The register that `scamp5_draw_begin` chose.
+    pub canvas: Option<BitReg>,
+    pub trace: Option<Vec<(Instruction, Span)>>,
+    /// Frames that have ended.
+    pub frames: u64,
+    cost_before_frame: planish_scamp_machine::Cost,
+    is_looping: bool,
+    pub is_over: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(
+        program: &'a planish_cfront::Program,
+        array: &'a mut Array,
+        setup: &'a Setup,
+        stage: &'a mut dyn Stage,
+    ) -> Self {
+        let mut linter = Linter::default();
+        setup.loaded.iter().for_each(|register| linter.loaded(*register));
+        Self {
+            program,
+            cost_before_frame: array.cost(),
+            array,
+            setup,
+            stage,
+            input: None,
+            linter,
+            warned: HashSet::new(),
+            span: Span::default(),
+            blocks: Blocks::new(program.find_function("main").is_none()),
+            controls: Controls::default(),
+            displays: Displays::default(),
+            canvas: None,
+            trace: None,
+            frames: 0,
+            is_looping: false,
+            is_over: false,
+        }
+    }
+
+    /// Runs the program from its start.
+    pub(crate) fn run_once(&mut self) -> Result<(), Diagnostic> {
+        (self.controls, self.displays) = Default::default();
+        let mut interpreter = Interpreter::new(self.program);
+        interpreter.limit_steps(MOST_HOST_STEPS_A_FRAME);
+        interpreter.run_fragment(self).map(drop)
+    }
+
+    /// Whether there is another frame.
+    pub(crate) fn start_frame(&mut self) -> Result<bool, Diagnostic> {
+        let Some(scene) = self.stage.next_scene()? else {
+            self.is_over = true;
+            return Ok(false);
+        };
+        self.array.start_frame(self.frames);
+        self.array.set_scene(&scene);
+        if let Some(input) = self.input {
+            self.array.set_analog(input, &scene);
+            self.linter.loaded(Operand::Analog(input));
+        }
+        self.cost_before_frame = self.array.cost();
+        Ok(true)
+    }
+
+    pub(crate) fn end_frame(&mut self) -> Result<(), Diagnostic> {
+        self.frames += 1;
+        self.stage.frame_done(self.array, &self.displays.take_shown(self.array.size()))
+    }
+
+    /// Each warning is given once for each place.
+    pub(crate) fn warn(&mut self, warning: Diagnostic, span: Span) {
+        if self.warned.insert((warning.message().to_owned(), span)) {
+            self.stage.warn(self.program.sources.locate(warning, span));
+        }
+    }
+
+    pub(crate) fn lint(&mut self, lints: impl IntoIterator<Item = Lint>, span: Span) {
+        lints.into_iter().for_each(|lint| self.warn(lint.warning(&register_names()), span));
+    }
+
+    pub(crate) fn execute(&mut self, instruction: &Instruction, span: Span) -> Result<(), Stop> {
+        let before = self.array.cost().out_of_range;
+        self.array.execute(instruction);
+        let mut lints = self.linter.observe(instruction);
+        lints.extend((self.array.cost().out_of_range > before).then_some(Lint::CanSaturate));
+        self.lint(lints, span);
+        self.trace.iter_mut().for_each(|trace| trace.push((instruction.clone(), span)));
+        self.check_limits()
+    }
+
+    fn check_limits(&self) -> Result<(), Stop> {
+        let (now, before) = (self.array.cost(), self.cost_before_frame);
+        let readout = now.readout_microseconds - before.readout_microseconds;
+        if now.cycles - before.cycles <= MOST_CYCLES_A_FRAME
+            && readout <= MOST_READOUT_MICROSECONDS_A_FRAME
+        {
+            return Ok(());
+        }
+        let message = format!(
+            "one frame takes over {MOST_CYCLES_A_FRAME} cycles, or over a second of read-out"
+        );
+        Err(fault(message, "call vs_frame_loop_control() in each pass of the main loop"))
+    }
+
+    /// The first call starts no frame: the code before the loop shares the first one.
+    fn frame_loop_control(&mut self, call: &mut Call<'_, '_>) -> Handled {
+        if std::mem::replace(&mut self.is_looping, true) {
+            self.end_frame()?;
+            if !self.start_frame()? {
+                return Err(Stop::Exit(0));
+            }
+        }
+        call.interpreter.limit_steps(MOST_HOST_STEPS_A_FRAME);
+        self.notify_controls(call).map(|()| Some(Value::Void))
+    }
+
+    fn host_call(&mut self, call: &mut Call<'_, '_>) -> Handled {
+        let name = call.name();
+        if self.blocks.is_recording() {
+            let warning = Diagnostic::warning(format!(
+                "`{name}` is inside a kernel block, so it runs only while that is recorded"
+            ));
+            self.warn(warning.remedy("move it before the block"), self.span);
+        }
+        let changes_array = match name {
+            "vs_frame_loop_control" => return self.frame_loop_control(call),
+            _ => self.routine(call)?.map_or_else(|| self.drawing(call), |value| Ok(Some(value)))?,
+        };
+        if changes_array.is_some() && self.trace.is_some() {
+            return Err(fault(
+                format!("`{name}` changes the array, so this is not a plain listing"),
+                "use `planish run`, or pass only the kernel block",
+            ));
+        }
+        let mut result = changes_array;
+        for group in [Self::readout, Self::display, Self::control] {
+            result = if result.is_some() { result } else { group(self, call)? };
+        }
+        self.check_limits().map(|()| result)
+    }
+}
+
+impl Host for Runner<'_> {
+    fn print(&mut self, _: Stream, text: &[u8]) {
+        self.stage.print(text);
+    }
+
+    fn call(&mut self, interpreter: &mut Interpreter<'_>, external: &ExternalCall<'_>) -> Handled {
+        self.span = interpreter.location();
+        let mut call = Call { interpreter, external };
+        match self.block_call(&call)? {
+            Some(value) => Ok(Some(value)),
+            None => self.host_call(&mut call),
+        }
+    }
+}
