@@ -29,7 +29,7 @@ void scamp5_in(areg_t, int8_t), scamp5_load_in(areg_t, int8_t), scamp5_load_in(i
 void scamp5_shift(areg_t, int, int), scamp5_shift(dreg_t, int, int, int edge = 0);
 void scamp5_diffuse(areg_t, int), scamp5_flood(dreg_t, dreg_t, int edge, int steps = 5);
 
-void scamp5_load_rect(dreg_t, uint8_t, uint8_t, uint8_t, uint8_t);
+void scamp5_load_rect(dreg_t, int, int, int, int);
 void scamp5_load_pattern(dreg_t, uint8_t, uint8_t, uint8_t, uint8_t);
 inline void scamp5_load_point(dreg_t r, uint8_t row, uint8_t column) { scamp5_load_pattern(r, row, column, 0, 0); }
 inline void scamp5_select_point(int row, int column) { scamp5_load_point(SELECT, row, column); }
