@@ -1,0 +1,157 @@
+//! Interval analysis: what each node can be, and how far it can move from one iteration to the next.
+
+use std::fmt;
+
+use super::{Element, Kernel, Node, Op, Term};
+use crate::special::Function;
+
+/// Both ends belong to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval(pub f64, pub f64);
+
+const ANY: Interval = Interval(f64::NEG_INFINITY, f64::INFINITY);
+const ANY_INT: Interval = Interval(i32::MIN as f64, i32::MAX as f64);
+
+impl Interval {
+    pub fn covers(self, other: Self) -> bool {
+        self.0 <= other.0 && other.1 <= self.1
+    }
+
+    pub fn contains(self, value: f64) -> bool {
+        self.covers(Self(value, value))
+    }
+
+    fn hull(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn meet(self, other: Self) -> Self {
+        Self(self.0.max(other.0), self.1.min(other.1))
+    }
+
+    /// The range of a function that is monotone in each operand.
+    fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
+        let corners =
+            [f(self.0, other.0), f(self.0, other.1), f(self.1, other.0), f(self.1, other.1)];
+        let points = corners.into_iter().map(|x| if x.is_nan() { ANY } else { Self(x, x) });
+        points.reduce(Self::hull).unwrap_or(ANY)
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let short = |x: f64| {
+            if x == f64::from(x as i32) { x.to_string() } else { format!("{:?}", x as f32) }
+        };
+        write!(f, "{}..={}", short(self.0), short(self.1))
+    }
+}
+
+pub struct Ranges {
+    values: Vec<Interval>,
+    steps: Vec<Interval>,
+}
+
+impl Ranges {
+    pub fn of(kernel: &Kernel) -> Self {
+        let mut assumed = vec![ANY; kernel.flow.nodes.len()];
+        for claim in kernel.obligations.iter().flat_map(|o| &o.claim).filter(|claim| claim.assumed)
+        {
+            for node in claim.terms.iter().filter_map(|term| term.node()) {
+                assumed[node] = assumed[node].meet(claim.interval);
+            }
+        }
+        let mut ranges = Self { values: Vec::new(), steps: Vec::new() };
+        for (node, assumed) in kernel.flow.nodes.iter().zip(assumed) {
+            let value = ranges.transfer(kernel, node);
+            let wraps = node.op.gives_integer() && !ANY_INT.covers(value);
+            ranges.values.push(if wraps { ANY_INT } else { value }.meet(assumed));
+        }
+        for node in &kernel.flow.nodes {
+            ranges.steps.push(ranges.movement(kernel, node));
+        }
+        ranges
+    }
+
+    pub fn value(&self, term: Term) -> Interval {
+        match term {
+            Term::Node(node) => self.values[node],
+            _ => term.known().map_or(ANY, |value| Interval(value, value)),
+        }
+    }
+
+    /// What an integer term can be, less what it was an iteration before.
+    pub fn step(&self, term: Term) -> Interval {
+        term.node().map_or(Interval(0.0, 0.0), |node| self.steps[node])
+    }
+
+    fn transfer(&self, kernel: &Kernel, Node { op, operands }: &Node) -> Interval {
+        let [a, b, c] = [0, 1, 2].map(|at| operands.get(at).map_or(ANY, |&term| self.value(term)));
+        let monotone = || a.corners(b, |x, y| op.evaluate(&[x, y]).unwrap_or(f64::NAN));
+        match *op {
+            Op::Index => Interval(0.0, kernel.iterations as f64 - 1.0),
+            Op::Load { array, .. } | Op::Gather { array } => {
+                let array = &kernel.arrays[array];
+                array.range.unwrap_or(if array.element == Element::Int { ANY_INT } else { ANY })
+            }
+            Op::Lookup(ref table) => {
+                table.iter().map(|&t| self.value(t)).reduce(Interval::hull).unwrap_or(ANY)
+            }
+            Op::Add | Op::IntAdd => a.corners(b, |x, y| x + y),
+            Op::Sub | Op::IntSub => a.corners(b, |x, y| x - y),
+            Op::Mul if operands[0] == operands[1] => {
+                a.corners(a, |x, y| x * y).meet(Interval(0.0, ANY.1))
+            }
+            Op::Mul | Op::IntMul => a.corners(b, |x, y| x * y),
+            Op::Div if !b.contains(0.0) => monotone(),
+            Op::ShiftLeft(bits) => a.corners(a, |x, _| x * f64::from(1_u32 << bits)),
+            Op::Min | Op::Max | Op::IntMin | Op::IntMax | Op::Negate | Op::Sqrt | Op::Floor => {
+                monotone()
+            }
+            Op::ShiftRight(_) | Op::ToReal | Op::ToInt => monotone(),
+            Op::Special(Function::Exp | Function::Log | Function::Tanh) => monotone(),
+            Op::Special(_) => Interval(-1.0, 1.0),
+            Op::Abs => Interval(a.0.max(-a.1).max(0.0), a.1.max(-a.0)),
+            Op::And if a.0.max(b.0) >= 0.0 => {
+                let limits = [a, b].into_iter().filter(|operand| operand.0 >= 0.0);
+                Interval(0.0, limits.map(|operand| operand.1).fold(ANY_INT.1, f64::min))
+            }
+            Op::Select => b.hull(c),
+            _ => ANY,
+        }
+    }
+
+    fn movement(&self, kernel: &Kernel, Node { op, operands }: &Node) -> Interval {
+        let [a, b] = [0, 1].map(|at| operands.get(at).map_or(ANY, |&term| self.step(term)));
+        let increment = |state: usize| kernel.increment(state).map_or(ANY, |term| self.value(term));
+        let advanced = |&state: &usize| {
+            kernel.flow.operands_of(kernel.states[state].next, op) == Some(operands)
+        };
+        match *op {
+            Op::Index => Interval(1.0, 1.0),
+            Op::Load { stride: 0, .. } => Interval(0.0, 0.0),
+            Op::State(state) => increment(state),
+            Op::IntAdd => match (0..kernel.states.len()).find(advanced).map(increment) {
+                Some(step) if step != ANY => step,
+                _ => a.corners(b, |x, y| x + y),
+            },
+            Op::IntSub => a.corners(b, |x, y| x - y),
+            Op::IntMin | Op::IntMax => a.hull(b),
+            Op::ShiftRight(bits) => {
+                let divisor = f64::from(1_u32 << bits);
+                Interval((a.0 / divisor).floor(), (a.1 / divisor).ceil())
+            }
+            _ => ANY,
+        }
+    }
+}
+
+impl Kernel {
+    /// What an iteration adds to an integer state, if that is all it does to it.
+    pub(crate) fn increment(&self, state: usize) -> Option<Term> {
+        let operands = self.flow.operands_of(self.states[state].next, &Op::IntAdd)?;
+        let own =
+            operands.iter().position(|&t| self.flow.operands_of(t, &Op::State(state)).is_some())?;
+        Some(operands[1 - own])
+    }
+}
