@@ -126,35 +126,39 @@ fn call(opcode: Opcode, operands: &[String], immediate: u8) -> String {
 
 /// `static void NAME(const float *scalars, const float *vectors, float *grid, size_t samples)`.
 pub fn scatter(scatter: &Scatter, name: &str) -> String {
-    let Scatter { rows, vector_stride, last_place } = scatter;
-    let rows: String = rows.iter().map(|row| format!("        {}\n", self::row(row))).collect();
-    format!(
-        "
-PLANISH_AVX2 static void {name}(const float *restrict s, const float *restrict v, float *restrict grid, size_t samples)
-{{
-    for (; samples > 0; samples--, s++, v += {vector_stride}) {{
-        uint32_t place;
-        memcpy(&place, s, sizeof place);
-        float *g = grid + (place < {last_place}u ? place : {last_place}u);
-{rows}    }}
-}}
-"
-    )
+    let groups: String = scatter.groups().map(|rows| group(scatter, rows)).collect();
+    let parameters = "const float *s, const float *v, float *grid, size_t samples";
+    format!("\nPLANISH_AVX2 static void {name}({parameters})\n{{\n{groups}}}\n")
 }
 
-fn row(&Row { offset, width, scale, vector }: &Row) -> String {
-    let (cells, factors) = (format!("g + {offset}"), format!("v + {vector}"));
-    let mm = if width == LANES { "_mm256" } else { "_mm" };
-    let load = |address: &str| match width {
-        1 => format!("_mm_load_ss({address})"),
-        2 => format!("_mm_castsi128_ps(_mm_loadu_si64({address}))"),
-        _ => format!("{mm}_loadu_ps({address})"),
-    };
-    let sum =
-        format!("{mm}_fmadd_ps({mm}_set1_ps(s[{scale}]), {}, {})", load(&factors), load(&cells));
-    match width {
-        1 => format!("_mm_store_ss({cells}, {sum});"),
-        2 => format!("_mm_storeu_si64({cells}, _mm_castps_si128({sum}));"),
-        _ => format!("{mm}_storeu_ps({cells}, {sum});"),
+fn group(&Scatter { vector_stride, last_place, .. }: &Scatter, rows: &[Row]) -> String {
+    let (mut loads, mut sums, mut stores) = (String::new(), String::new(), String::new());
+    for (sum, &Row { offset, width, scale, vector }) in rows.iter().enumerate() {
+        let (kind, mm) = if width == LANES { ("__m256", "_mm256") } else { ("__m128", "_mm") };
+        let load = |address: String| match width {
+            1 => format!("_mm_load_ss({address})"),
+            2 => format!("_mm_castsi128_ps(_mm_loadu_si64({address}))"),
+            _ => format!("{mm}_loadu_ps({address})"),
+        };
+        let factors = load(format!("v + i * {vector_stride} + {vector}"));
+        loads += &format!("        {kind} r{sum} = {};\n", load(format!("g + {offset}")));
+        sums += &format!(
+            "            r{sum} = {mm}_fmadd_ps({mm}_set1_ps(s[i + {scale}]), {factors}, r{sum});\n"
+        );
+        stores += &match width {
+            1 => format!("        _mm_store_ss(g + {offset}, r{sum});\n"),
+            2 => format!("        _mm_storeu_si64(g + {offset}, _mm_castps_si128(r{sum}));\n"),
+            _ => format!("        {mm}_storeu_ps(g + {offset}, r{sum});\n"),
+        };
     }
+    format!(
+        "    for (size_t i = 0; i < samples;) {{
+        uint32_t place;
+        memcpy(&place, s + i, sizeof place);
+        float *g = grid + (place < {last_place}u ? place : {last_place}u);
+{loads}        do {{
+{sums}        }} while (++i < samples && memcmp(&place, s + i, sizeof place) == 0);
+{stores}    }}
+"
+    )
 }

@@ -188,7 +188,8 @@ impl Opcode {
     pub fn is_lanewise(self) -> bool {
         use Opcode::*;
         let (operand, result) = self.describe().types;
-        let crosses = [ShiftLeftDouble, BlendLanes, Permute, Shuffle, UnpackLow, UnpackHigh, Halves];
+        let crosses =
+            [ShiftLeftDouble, BlendLanes, Permute, Shuffle, UnpackLow, UnpackHigh, Halves];
         operand != "pd" && result != "pd" && !crosses.contains(&self)
     }
 

@@ -1,6 +1,11 @@
 //! Adds an outer product into a grid, once for each sample, at a place that the data chooses.
+//!
+//! Rows are taken a group at a time. A group stays in registers while the samples stay in place.
 
 use crate::LANES;
+
+/// Enough independent sums to keep both multiply-add units busy.
+const GROUP_ROWS: usize = 8;
 
 /// Adds `scale * vector` to `width` words of the grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +21,7 @@ pub struct Row {
 }
 
 /// Sample i has its place at word i of the scalars, and its vectors at `i * vector_stride`.
+/// No two rows overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scatter {
     pub rows: Vec<Row>,
@@ -25,10 +31,15 @@ pub struct Scatter {
 }
 
 impl Scatter {
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunks(GROUP_ROWS)
+    }
+
     pub fn interpret(&self, scalars: &[u32], vectors: &[u32], grid: &mut [u32], samples: usize) {
-        for sample in 0..samples {
+        for (rows, sample) in self.groups().flat_map(|rows| (0..samples).map(move |at| (rows, at)))
+        {
             let place = self.last_place.min(scalars[sample] as usize);
-            for row in &self.rows {
+            for row in rows {
                 let scale = f32::from_bits(scalars[row.scale + sample]);
                 let vector = &vectors[sample * self.vector_stride + row.vector..][..row.width];
                 for (cell, &word) in grid[place + row.offset..].iter_mut().zip(vector) {

@@ -11,8 +11,10 @@ pub use real::Real;
 pub use remez::{Precision, polynomial};
 
 /// The distance between neighbouring `f32` numbers at `exact`.
+#[inline]
 pub fn ulp(exact: f64) -> f64 {
     const EXPONENT: u64 = 0x7ff << 52;
     let binade = f64::from_bits(exact.to_bits() & EXPONENT);
-    binade.max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON)
+    let least = f64::from(f32::MIN_POSITIVE);
+    f64::from(f32::EPSILON) * if binade > least { binade } else { least }
 }

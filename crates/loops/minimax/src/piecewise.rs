@@ -13,6 +13,7 @@ const OCTAVES: [u32; 5] = [1, 2, 4, 8, 16];
 const MOST_DEGREE: usize = 10;
 /// Points of a segment at which rounded arithmetic is tried.
 const TRIALS: usize = 400;
+const SUBDIVISIONS: u8 = 23;
 /// The share of the allowed error that the trials may use, as they can miss the worst point.
 const MARGIN: f64 = 0.85;
 /// Neighbours of a segment's middle among which one with a nearly exact value is sought.
@@ -218,26 +219,51 @@ impl Request<'_> {
         Ok([at].into_iter().chain(vec![0.0; order - 1]).collect())
     }
 
+    /// The error at the trials and, if that is small enough to matter, between them.
     fn error(&self, segment: &Segment, coefficients: &[f32], careful: bool) -> f64 {
-        let fma = self.arithmetic;
-        let error = |&(x, exact): &(f32, f64)| {
-            let t = fma(x, 1.0, -segment.centre);
-            let horner =
-                |terms: &[f32]| terms.iter().rev().fold(0.0, |sum, &term| fma(sum, t, term));
-            let found = if careful {
-                let curve = fma(fma(t, t, 0.0), horner(&coefficients[2..]), 0.0);
-                fma(fma(t, coefficients[1], curve), 1.0, coefficients[0])
-            } else {
-                horner(coefficients)
-            };
-            let error = (f64::from(found) - exact).abs() / ulp(exact);
+        let error = |(x, exact): (f32, f64)| {
+            let t = (self.arithmetic)(x, 1.0, -segment.centre);
+            let error =
+                (f64::from(self.rounded(coefficients, t, careful)) - exact).abs() / ulp(exact);
             if error.is_nan() { f64::INFINITY } else { error }
         };
-        segment.trials.iter().map(error).fold(0.0, f64::max)
+        let coarse = segment.trials.iter().copied().map(error).fold(0.0, f64::max);
+        if coarse > self.ulps * MARGIN {
+            return coarse;
+        }
+        segment.between_trials(coefficients).map(error).fold(coarse, f64::max)
+    }
+
+    /// The polynomial as the target computes it.
+    fn rounded(&self, coefficients: &[f32], t: f32, careful: bool) -> f32 {
+        let fma = self.arithmetic;
+        let horner = |terms: &[f32]| terms.iter().rev().fold(0.0, |sum, &term| fma(sum, t, term));
+        if !careful {
+            return horner(coefficients);
+        }
+        let curve = fma(fma(t, t, 0.0), horner(&coefficients[2..]), 0.0);
+        fma(fma(t, coefficients[1], curve), 1.0, coefficients[0])
     }
 }
 
 impl Segment {
+    /// More points, with the function's value from the polynomial in `f64`, corrected by its error
+    /// at the trial before. That error is smooth, but rounding is not, and needs the many points.
+    fn between_trials(&self, coefficients: &[f32]) -> impl Iterator<Item = (f32, f64)> {
+        let polynomial = move |x: f32| {
+            let t = f64::from(x) - f64::from(self.centre);
+            coefficients.iter().rev().fold(0.0, |sum, &term| sum * t + f64::from(term))
+        };
+        let gaps = self.trials.windows(2).take(TRIALS).filter(|gap| gap[0].0 < gap[1].0);
+        gaps.filter(move |gap| polynomial(gap[0].0) != 0.0).flat_map(move |gap| {
+            let ((start, exact), (end, _)) = (gap[0], gap[1]);
+            let correction = exact / polynomial(start);
+            let points = (1..SUBDIVISIONS)
+                .map(move |step| start + (end - start) * f32::from(step) / f32::from(SUBDIVISIONS));
+            points.map(move |x| (x, polynomial(x) * correction))
+        })
+    }
+
     fn fit(&self, degree: usize) -> Vec<f32> {
         let mut points = self.points.clone();
         points.retain(|point| point.at.high != 0.0);

@@ -94,10 +94,7 @@ impl Assembler {
         self.emit(code, &[to, from]);
     }
 
-    /// Counts down, goes back to `top` until zero, and returns.
-    pub fn close_loop(&mut self, top: u64) {
-        self.emit(Code::Dec_rm64, &[Operand::Register(COUNT)]);
-        self.emit(Code::Jne_rel32_64, &[Operand::Label(top)]);
+    pub fn leave(&mut self) {
         self.emit(Code::VEX_Vzeroupper, &[]);
         self.emit(Code::Retnq, &[]);
     }

@@ -3,7 +3,7 @@
 use iced_x86::{Code, Register};
 
 use super::allocate::{Allocator, BASE, Home, REGISTERS};
-use super::assembler::{Assembler, Operand, pointer, xmm, ymm};
+use super::assembler::{Assembler, COUNT, Operand, pointer, xmm, ymm};
 use crate::isa::Form;
 use crate::{Graph, LANES, Node, Opcode, Value};
 
@@ -33,7 +33,9 @@ pub fn assemble(graph: &Graph) -> Assembler {
     for (array, &stride) in graph.strides.iter().enumerate().filter(|(_, stride)| **stride > 0) {
         assembler.emit(Code::Add_rm64_imm32, &[pointer(array), Operand::Long(4 * stride)]);
     }
-    assembler.close_loop(top);
+    assembler.emit(Code::Dec_rm64, &[Operand::Register(COUNT)]);
+    assembler.emit(Code::Jne_rel32_64, &[Operand::Label(top)]);
+    assembler.leave();
     let saved: Vec<_> = (0..REGISTERS).map(|_| assembler.scratch()).collect();
     detours.iter().for_each(|detour| write_detour(detour, &saved, &mut assembler));
     assembler

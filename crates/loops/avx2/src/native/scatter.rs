@@ -1,61 +1,99 @@
-//! Turns a scatter into a loop of x86 instructions: a load, a multiply-add and a store a row.
+//! Turns a scatter into x86 instructions: for each group of rows, a loop over runs of samples.
 
 use iced_x86::{Code, Register};
 
-use super::assembler::{Assembler, Operand, pointer, xmm, ymm};
+use super::assembler::{Assembler, COUNT, Operand, pointer, xmm, ymm};
 use crate::{LANES, Row, Scatter};
 
 const SCALARS: Register = Register::R8;
 const VECTORS: Register = Register::R9;
 const GRID: Register = Register::R10;
 const LAST_PLACE: Register = Register::R11;
-const PLACE: Register = Register::RAX;
+/// The run's place as the samples give it, and its address.
+const PLACE: Register = Register::ECX;
+const CELLS: Register = Register::RAX;
+const SAMPLES_LEFT: Register = Register::RDX;
+/// The vector registers after those of the sums.
+const VECTOR: usize = 14;
+const SCALE: usize = 15;
 
 pub fn assemble(scatter: &Scatter) -> Assembler {
-    let [scalars, vectors, grid, last, place] =
-        [SCALARS, VECTORS, GRID, LAST_PLACE, PLACE].map(Operand::Register);
     let mut assembler = Assembler::default();
-    for (array, register) in [scalars, vectors, grid].into_iter().enumerate() {
-        assembler.emit(Code::Mov_r64_rm64, &[register, pointer(array)]);
-    }
-    assembler.emit(Code::Mov_rm64_imm32, &[last, Operand::Long(scatter.last_place)]);
-    let top = assembler.new_label();
-    assembler.place(top);
-    assembler
-        .emit(Code::Mov_r32_rm32, &[Operand::Register(Register::EAX), Operand::Memory(SCALARS, 0)]);
-    assembler.emit(Code::Cmp_r64_rm64, &[place, last]);
-    assembler.emit(Code::Cmova_r64_rm64, &[place, last]);
-    assembler.emit(Code::Lea_r64_m, &[place, Operand::Indexed(GRID, PLACE)]);
-    let mut loaded = None;
-    for row in &scatter.rows {
-        let reload = loaded.replace((row.vector, row.width)) != Some((row.vector, row.width));
-        add_row(&mut assembler, row, reload);
-    }
-    assembler.emit(Code::Add_rm64_imm32, &[scalars, Operand::Long(4)]);
-    assembler.emit(Code::Add_rm64_imm32, &[vectors, Operand::Long(4 * scatter.vector_stride)]);
-    assembler.close_loop(top);
+    assembler.emit(Code::Mov_r64_rm64, &[Operand::Register(GRID), pointer(2)]);
+    assembler.emit(
+        Code::Mov_rm64_imm32,
+        &[Operand::Register(LAST_PLACE), Operand::Long(scatter.last_place)],
+    );
+    scatter.groups().for_each(|rows| add_group(&mut assembler, rows, scatter.vector_stride));
+    assembler.leave();
     assembler
 }
 
-fn add_row(assembler: &mut Assembler, row: &Row, reload: bool) {
-    let (load, store) = match row.width {
+fn add_group(assembler: &mut Assembler, rows: &[Row], vector_stride: usize) {
+    let [scalars, vectors, left, place] =
+        [SCALARS, VECTORS, SAMPLES_LEFT, PLACE].map(Operand::Register);
+    let [run, sample, flush] = [(); 3].map(|()| assembler.new_label());
+    assembler.emit(Code::Mov_r64_rm64, &[scalars, pointer(0)]);
+    assembler.emit(Code::Mov_r64_rm64, &[vectors, pointer(1)]);
+    assembler.emit(Code::Mov_r64_rm64, &[left, Operand::Register(COUNT)]);
+    assembler.place(run);
+    start_run(assembler, rows);
+    assembler.place(sample);
+    add_sample(assembler, rows);
+    assembler.emit(Code::Add_rm64_imm32, &[scalars, Operand::Long(4)]);
+    assembler.emit(Code::Add_rm64_imm32, &[vectors, Operand::Long(4 * vector_stride)]);
+    assembler.emit(Code::Dec_rm64, &[left]);
+    assembler.emit(Code::Je_rel32_64, &[Operand::Label(flush)]);
+    assembler.emit(Code::Cmp_r32_rm32, &[place, Operand::Memory(SCALARS, 0)]);
+    assembler.emit(Code::Je_rel32_64, &[Operand::Label(sample)]);
+    assembler.place(flush);
+    for (sum, row) in rows.iter().enumerate() {
+        assembler.emit(moves(row).1, &[Operand::Memory(CELLS, 4 * row.offset), register(row, sum)]);
+    }
+    assembler.emit(Code::Test_rm64_r64, &[left, left]);
+    assembler.emit(Code::Jne_rel32_64, &[Operand::Label(run)]);
+}
+
+fn start_run(assembler: &mut Assembler, rows: &[Row]) {
+    let [cells, last, place] = [CELLS, LAST_PLACE, PLACE].map(Operand::Register);
+    assembler.emit(Code::Mov_r32_rm32, &[place, Operand::Memory(SCALARS, 0)]);
+    assembler.emit(Code::Mov_r32_rm32, &[Operand::Register(Register::EAX), place]);
+    assembler.emit(Code::Cmp_r64_rm64, &[cells, last]);
+    assembler.emit(Code::Cmova_r64_rm64, &[cells, last]);
+    assembler.emit(Code::Lea_r64_m, &[cells, Operand::Indexed(GRID, CELLS)]);
+    for (sum, row) in rows.iter().enumerate() {
+        assembler.emit(moves(row).0, &[register(row, sum), Operand::Memory(CELLS, 4 * row.offset)]);
+    }
+}
+
+fn add_sample(assembler: &mut Assembler, rows: &[Row]) {
+    let mut loaded = None;
+    for (sum, row) in rows.iter().enumerate() {
+        if loaded.replace((row.vector, row.width)) != Some((row.vector, row.width)) {
+            assembler.emit(
+                moves(row).0,
+                &[register(row, VECTOR), Operand::Memory(VECTORS, 4 * row.vector)],
+            );
+        }
+        assembler.emit(
+            Code::VEX_Vbroadcastss_ymm_m32,
+            &[ymm(SCALE), Operand::Memory(SCALARS, 4 * row.scale)],
+        );
+        assembler.emit(Code::VEX_Vfmadd231ps_ymm_ymm_ymmm256, &[ymm(sum), ymm(SCALE), ymm(VECTOR)]);
+    }
+}
+
+fn register(row: &Row, number: usize) -> Operand {
+    if row.width == LANES { ymm(number) } else { xmm(number) }
+}
+
+/// The load and the store of a row's width.
+fn moves(row: &Row) -> (Code, Code) {
+    match row.width {
         1 => (Code::VEX_Vmovss_xmm_m32, Code::VEX_Vmovss_m32_xmm),
         2 => (Code::VEX_Vmovsd_xmm_m64, Code::VEX_Vmovsd_m64_xmm),
         4 => (Code::VEX_Vmovups_xmm_xmmm128, Code::VEX_Vmovups_xmmm128_xmm),
         LANES => (Code::VEX_Vmovups_ymm_ymmm256, Code::VEX_Vmovups_ymmm256_ymm),
         width => panic!("no row has {width} words"),
-    };
-    let (register, cells) =
-        (if row.width == LANES { ymm } else { xmm }, Operand::Memory(PLACE, 4 * row.offset));
-    if reload {
-        assembler.emit(load, &[register(0), Operand::Memory(VECTORS, 4 * row.vector)]);
     }
-    assembler
-        .emit(Code::VEX_Vbroadcastss_ymm_m32, &[ymm(1), Operand::Memory(SCALARS, 4 * row.scale)]);
-    let addend = if row.width == LANES { cells } else { ymm(2) };
-    if addend != cells {
-        assembler.emit(load, &[xmm(2), cells]);
-    }
-    assembler.emit(Code::VEX_Vfmadd213ps_ymm_ymm_ymmm256, &[ymm(1), ymm(0), addend]);
-    assembler.emit(store, &[cells, register(1)]);
 }

@@ -147,7 +147,7 @@ void planish_{name}(const float *x{}, size_t n)
             .map(|(word, value)| format!("    p{at}[{word}] = {};\n", literal(*value)))
             .collect();
         if self.scatter.as_ref().is_some_and(|(grid, _)| *grid == at) {
-            return format!("    /* The loop adds to `{}`: clear it first. */\n", array.name);
+            return format!("    /* The loop adds to what `{}` holds. */\n", array.name);
         }
         format!("    memset(p{at}, 0, {});\n{given}", 4 * array.words())
     }

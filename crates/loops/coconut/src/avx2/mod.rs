@@ -14,7 +14,7 @@ use crate::kernel::{Behaviour, Kernel, Obligation, Op, Role, Store, Term, Window
 use crate::vector::{Code, MOST_COPIES, counter_slot, translate};
 
 /// Iterations between a window's two loops. Their buffers should leave the first cache to the grid.
-const WINDOW_BLOCK: usize = 64;
+const WINDOW_BLOCK: usize = 128;
 /// Without a window, a block only bounds the buffers that C pads the last one with.
 const BLOCK_WORDS: usize = 2048;
 /// Larger bodies are not unrolled: they have parallel work enough, and too few registers.

@@ -20,6 +20,8 @@ const DOUBLE_ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
 /// The largest angles that the reductions in `f32`, for a pair, and in `f64` keep accurate.
 const MOST_ANGLE: f32 = 1_048_576.0;
 const MOST_DOUBLE_ANGLE: f32 = 1e11;
+/// Below this, the cosine rounds to 1.
+const TINY_ANGLE: f64 = 1.0 / 4096.0;
 /// Beyond this, exp is near overflow or subnormal.
 const MOST_EXPONENT: f32 = 87.0;
 /// The first 224 bits of 1/pi.
@@ -93,7 +95,8 @@ fn circular(code: &mut Code<Avx2>, cosine: bool, paired: bool, x: Wide) -> Wide 
         Accuracy::Fast if paired => {
             (special::sin_and_cos(code, size)[usize::from(cosine)], MOST_ANGLE)
         }
-        Accuracy::Fast => (special::sine(code, size, cosine), MOST_ANGLE),
+        Accuracy::Fast if cosine => (fast_cosine(code, size), MOST_ANGLE),
+        Accuracy::Fast => (special::sine(code, size, false), MOST_ANGLE),
     };
     let (usual, unusual) = (signed(code, usual, x), larger_than(code, x, limit));
     unless(code, [unusual, usual, x], |code, x| {
@@ -101,6 +104,13 @@ fn circular(code: &mut Code<Avx2>, cosine: bool, paired: bool, x: Wide) -> Wide 
         let value = sine_in_doubles(code, size, cosine, true);
         signed(code, value, x)
     })
+}
+
+/// The polynomial is an ulp or two short at its end, but C wants exactly 1 for tiny angles.
+fn fast_cosine(code: &mut Code<Avx2>, size: Wide) -> Wide {
+    let (cosine, one) = (special::sine(code, size, true), code.real(1.0));
+    let tiny = code.with_real(Op::IntLess, size, TINY_ANGLE);
+    code.op(Op::Select, &[tiny, one, cosine])
 }
 
 fn double(code: &mut Code<Avx2>, value: f64) -> Wide {

@@ -102,6 +102,8 @@ pub struct Kernel {
     pub arrays: Vec<Array>,
     pub obligations: Vec<Obligation>,
     pub(crate) accuracy: Accuracy,
+    /// No state counts as a reduction, because another loop goes on from its last lane.
+    pub(crate) in_order: bool,
     pub(crate) flow: Flow,
     pub(crate) states: Vec<State>,
     pub(crate) stores: Vec<Store>,

@@ -73,6 +73,25 @@ impl Kernel {
         Ok(arrays)
     }
 
+    /// The largest difference of an output from `exact`, over that output's largest finite value.
+    pub fn relative_error(&self, data: &Data, exact: &[Vec<f64>]) -> f64 {
+        let of_array = |((array, words), exact): ((&Array, &Vec<u32>), &Vec<f64>)| {
+            let difference = |(&word, &exact): (&u32, &f64)| match array.element.decode(word) {
+                found if found == f64::from(exact as f32) && !found.is_finite() => 0.0,
+                found if found.is_nan() != exact.is_nan() => f64::INFINITY,
+                found => (found - exact).abs(),
+            };
+            let sizes = exact.iter().map(|value| value.abs()).filter(|size| size.is_finite());
+            words.iter().zip(exact).map(difference).fold(0.0, f64::max)
+                / sizes.fold(f64::MIN_POSITIVE, f64::max)
+        };
+        let arrays = self.arrays.iter().zip(data).zip(exact);
+        arrays
+            .filter(|((array, _), _)| array.role == Role::Output)
+            .map(of_array)
+            .fold(0.0, f64::max)
+    }
+
     fn evaluate(
         &self,
         node: &Node,

@@ -36,7 +36,7 @@ impl State {
 impl Kernel {
     pub(crate) fn behaviours(&self) -> Vec<Behaviour> {
         let uses = self.uses();
-        let reduction = |state: usize| self.reduction(state, &uses);
+        let reduction = |state: usize| self.reduction(state, &uses).filter(|_| !self.in_order);
         (0..self.states.len()).map(|at| reduction(at).unwrap_or(Behaviour::Recurrence)).collect()
     }
 

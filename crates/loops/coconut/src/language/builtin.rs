@@ -32,13 +32,13 @@ pub const BUILTINS: [(&str, usize); 20] = [
 ];
 
 impl Checker<'_> {
-    /// `span` is the whole call's, and `first` its first argument's.
+    /// `span` is the whole call's, and `places` are its arguments'.
     pub fn builtin(
         &mut self,
         name: &str,
         arguments: &[Value],
         span: Span,
-        first: Span,
+        places: &[Span],
     ) -> Checked<Value> {
         let x = &arguments[0];
         let typed = |element| ValueType { element, ..x.of.clone() };
@@ -46,7 +46,7 @@ impl Checker<'_> {
             ("min" | "max" | "xor", _) => self.binary(name, x, &arguments[1], span),
             ("complex", _) => self.complex(x, &arguments[1], span),
             ("fourier", _) => self.fourier(x, &arguments[1], span),
-            ("spline", _) => self.spline(x, &arguments[1], &arguments[2], span),
+            ("spline", _) => self.spline(x, &arguments[1], &arguments[2], places[1]),
             ("sum", _) if !x.of.shape.is_empty() => {
                 let entries =
                     (0..x.of.shape[0] as i32).map(|at| self.entry(x, Term::Int(at), span));
@@ -69,7 +69,7 @@ impl Checker<'_> {
             _ => {
                 let real =
                     x.promoted(Element::Real).ok_or_else(|| self.undefined(name, &x.of, span))?;
-                self.real_function(name, &real, span, first)
+                self.real_function(name, &real, span, places[0])
             }
         }
     }

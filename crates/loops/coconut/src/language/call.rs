@@ -33,7 +33,8 @@ impl<'a> Checker<'a> {
         }
         let values = self.expressions(arguments)?;
         let Some(Binding::Function(definition, source)) = function else {
-            return self.builtin(&name.text, &values, span, arguments[0].span);
+            let places: Vec<_> = arguments.iter().map(|argument| argument.span).collect();
+            return self.builtin(&name.text, &values, span, &places);
         };
         if definition.assembly.is_some_and(|target| target != self.target()) {
             let message = format!(

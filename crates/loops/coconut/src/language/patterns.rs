@@ -99,6 +99,7 @@ impl<'a> Checker<'a> {
                 remedy,
             ));
         }
+        let table = &table.promoted(Element::Real).unwrap_or(table.clone());
         let (shape, mut results) = (self.broadcast(&segment.of, &u.of, span)?, Vec::new());
         for at in 0..shape.iter().product() {
             let row = self.entry(table, segment.cell(at)[0], span)?;

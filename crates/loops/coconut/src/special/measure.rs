@@ -11,9 +11,13 @@ use crate::kernel::Interval;
 /// Inputs that share all but their low 12 bits are measured together.
 const BLOCK: u32 = 1 << 12;
 const BLOCKS_PER_BINADE: u32 = 1 << 11;
+/// An odd step through a binade's blocks. Meeting a large error early lets most blocks pass unread.
+const SCATTER: u32 = 1265;
 /// Where an `f32` would be, were its exponent one larger. Results from here on must be infinite.
 const OVERFLOW: f64 = 2.0 * (1_u128 << 127) as f64;
-/// A sine from the addition theorem that is smaller than this has lost too many bits.
+/// From here on, every exp overflows `f32`, and every reciprocal of one is far below an ulp.
+const SATURATED: f64 = 200.0;
+/// A sine from the addition theorem that is smaller than this may have lost too many bits.
 const LEAST_TRUSTED_SUM: f64 = 1e-3;
 
 /// The largest error, in ulp, and an input that has it. A wrong special value counts as infinite.
@@ -26,17 +30,21 @@ pub struct Measured {
 
 impl Measured {
     pub fn of(inputs: &[f32], results: &[f32], exact: impl IntoIterator<Item = f64>) -> Self {
-        let mut worst = Self { inputs: inputs.len() as u64, ..Self::default() };
-        for ((&at, &result), exact) in inputs.iter().zip(results).zip(exact) {
-            // The common case needs no division. A NaN fails the comparison, and is looked at.
-            let fine = (f64::from(result) - exact).abs() <= worst.ulps * ulp(exact);
-            if !(fine && exact != 0.0 && exact.abs() < OVERFLOW)
-                && error(result, exact) > worst.ulps
-            {
-                worst = Self { ulps: error(result, exact), at, ..worst };
-            }
-        }
-        worst
+        let errors = results.iter().zip(exact).map(|(&result, exact)| error(result, exact));
+        let each = errors.zip(inputs).map(|(ulps, &at)| Self { ulps, at, inputs: 1 });
+        each.fold(Self::default(), Self::worse)
+    }
+
+    /// Whether no result is worse than this one, by a test without branches that may say no wrongly.
+    fn covers(&self, results: &[f32], exact: &[f64]) -> bool {
+        results.iter().zip(exact).fold(true, |all, (&result, &exact)| {
+            let (found, size) = (f64::from(result), exact.abs());
+            let close = ((found - exact).abs() <= self.ulps * ulp(exact))
+                & (size > 0.0)
+                & (size < OVERFLOW);
+            let infinite = (size >= OVERFLOW) & (found == exact * f64::INFINITY);
+            all & (close | infinite | (found.is_nan() & exact.is_nan()))
+        })
     }
 
     pub fn worse(self, other: Self) -> Self {
@@ -79,12 +87,19 @@ where
     let binade = |run: &mut F, exponent: u32| {
         let reference = Reference::new(function, exponent);
         let (mut results, mut worst) = (vec![0.0; BLOCK as usize], Measured::default());
-        for first in (0..BLOCKS_PER_BINADE).map(|block| (exponent << 23) + block * BLOCK) {
+        for first in (0..BLOCKS_PER_BINADE)
+            .map(|block| (exponent << 23) + block * SCATTER % BLOCKS_PER_BINADE * BLOCK)
+        {
             let mut inputs: Vec<_> = (first..first + BLOCK).map(f32::from_bits).collect();
             let mut exact = reference.positive(&inputs);
             for _ in 0..2 {
                 run(&inputs, &mut results);
-                worst = worst.worse(Measured::of(&inputs, &results, exact.iter().copied()));
+                let found = if worst.covers(&results, &exact) {
+                    Measured { inputs: BLOCK.into(), ..worst }
+                } else {
+                    Measured::of(&inputs, &results, exact.iter().copied())
+                };
+                worst = worst.worse(found);
                 inputs.iter_mut().for_each(|x| *x = -*x);
                 reference.mirror(first, &mut exact);
             }
@@ -112,14 +127,18 @@ impl Reference {
         let (value, slope) = match function {
             Function::Sin => (first.sin(), first.cos()),
             Function::Cos => (first.cos(), -first.sin()),
-            Function::Exp if (100.0..f64::INFINITY).contains(&first) => {
-                return inputs.iter().map(|&x| f64::from(x.min(200.0)).exp()).collect();
+            Function::Exp if (SATURATED..f64::INFINITY).contains(&first) => {
+                return vec![SATURATED.exp(); inputs.len()];
             }
             _ => return inputs.iter().map(|&x| function.exact(x.into())).collect(),
         };
         let sum = |(&x, (sin, cos)): (&f32, &(f64, f64))| {
             let sum = value * cos + slope * sin;
-            if sum.abs() >= LEAST_TRUSTED_SUM { sum } else { function.exact(x.into()) }
+            if sum.abs() >= LEAST_TRUSTED_SUM || first < 1.0 {
+                sum
+            } else {
+                function.exact(x.into())
+            }
         };
         inputs.iter().zip(&self.steps).map(sum).collect()
     }

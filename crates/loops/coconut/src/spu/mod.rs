@@ -104,17 +104,21 @@ impl Prepared {
         kernel: &Kernel,
         origin: u32,
     ) -> Result<Routine, Diagnostic> {
-        let cost =
-            |routine: &Routine| f64::from(routine.interval()) / routine.width.unwrap_or(1) as f64;
+        let cost = Routine::cycles_per_iteration;
         let mut best = Routine::new(name, self.graph(kernel, 1), origin, Some(Spu::LANES))?;
+        let single = best.graph.operations().count();
         for copies in
             [2, MOST_COPIES].into_iter().filter(|copies| 2 * copies * Spu::LANES <= self.block)
         {
             if cost(&best) * (copies * Spu::LANES) as f64 > MOST_UNROLLED_CYCLES.into() {
                 break;
             }
-            let unrolled =
-                Routine::new(name, self.graph(kernel, copies), origin, Some(copies * Spu::LANES))?;
+            let graph = self.graph(kernel, copies);
+            // A recurrence that is repeated for each lane grows with the square of the width.
+            if graph.operations().count() > 3 * copies * single / 2 {
+                break;
+            }
+            let unrolled = Routine::new(name, graph, origin, Some(copies * Spu::LANES))?;
             if cost(&unrolled) < cost(&best)
                 && unrolled.interval() == unrolled.scheduled.timetables[0].bound.cycles()
             {
@@ -126,7 +130,7 @@ impl Prepared {
 
     /// The kernel cut down to its recurrences, with which a core catches up to its first block.
     fn replay(&self) -> Option<Kernel> {
-        let mut kernel = Kernel { stores: Vec::new(), ..self.kernel.clone() };
+        let mut kernel = Kernel { stores: Vec::new(), in_order: true, ..self.kernel.clone() };
         let mut needed = false;
         for (state, behaviour) in kernel.states.iter_mut().zip(self.kernel.behaviours()) {
             if behaviour == Behaviour::Recurrence && state.cell.is_some() {
@@ -179,6 +183,10 @@ impl Routine {
     ) -> Result<Self, Diagnostic> {
         let scheduled = planish_modulo::schedule(&graph, origin).map_err(too_large)?;
         Ok(Self { name, graph: graph.pruned(), scheduled, width })
+    }
+
+    pub fn cycles_per_iteration(&self) -> f64 {
+        f64::from(self.interval()) / self.width.unwrap_or(1) as f64
     }
 
     fn interval(&self) -> u32 {

@@ -28,10 +28,16 @@ struct Sample {
 }
 
 impl Staged {
+    /// The window's cells, from the middle. The first cells' factors are fetched during the body
+    /// before, and a move can force a cell at the edge to be last, which would hold that up.
     fn cells(&self, quads: usize) -> Vec<Cell> {
         let mut cells: Vec<_> =
             (0..self.window.rows.len()).flat_map(|row| (0..quads).map(move |q| (row, q))).collect();
-        cells.sort_by_key(|&(row, quad)| (row / ROWS_TOGETHER, quad, row));
+        let rows = self.window.rows.len();
+        cells.sort_by_key(|&(row, quad)| {
+            let rank = (row + rows - rows / 4) % rows;
+            (rank / ROWS_TOGETHER, quad != 1, rank)
+        });
         cells
     }
 

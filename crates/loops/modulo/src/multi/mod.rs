@@ -19,6 +19,7 @@ use crate::graph::Graph;
 use crate::report::{Bound, Scheduled};
 use body::Bodies;
 use fit::{Fitted, Seam};
+use retime::Retiming;
 
 /// The hint's latency, and the cycle of the branch.
 const HINT_CYCLES: u32 = 16;
@@ -27,8 +28,12 @@ const LEADS: [i32; 8] = [4, 2, 6, 0, 9, 13, 18, 26];
 /// Tries for each body while leads are compared, and then for the best lead.
 const QUICK_ROUNDS: usize = 40;
 const THOROUGH_ROUNDS: usize = 600;
+/// Steps that one thorough pass may place, which makes it shallower for very large multiloops.
+const THOROUGH_WORK: usize = 3_000_000;
 /// How often the best lead starts over, with the bodies that missed their bound going first.
 const RESTARTS: usize = 6;
+/// How many of the best retimings get the thorough search.
+const FINALISTS: usize = 3;
 
 pub fn schedule(graph: &Graph, origin: u32) -> Result<Scheduled, Unschedulable> {
     let (graph, target) = control::with_dispatch(graph, origin)?;
@@ -38,15 +43,24 @@ pub fn schedule(graph: &Graph, origin: u32) -> Result<Scheduled, Unschedulable> 
     order.sort_by_key(|&case| goals[case]);
     let mut search = Search { goals, order, random: ChaCha8Rng::seed_from_u64(0) };
     let (reference, period) = (search.order[0], search.goals[search.order[0]]);
-    let candidates = LEADS.into_iter().filter_map(|lead| {
-        let stages = retime::stages(&graph, target, reference, period, lead);
+    let retimings =
+        LEADS.into_iter().flat_map(|lead| [false, true].map(|eager| Retiming { lead, eager }));
+    let draft = |retiming| {
+        let stages = retime::stages(&graph, target, reference, period, retiming);
         let bodies = Bodies::build(&graph, target, &stages);
-        let fitted = search.fit_all(&bodies, QUICK_ROUNDS)?;
-        Some((bodies, fitted))
-    });
-    let best = candidates.min_by_key(|(_, fitted)| cycles(fitted));
+        search.fit_all(&bodies, QUICK_ROUNDS).map(|fitted| (bodies, fitted))
+    };
+    let mut drafts: Vec<_> = retimings.filter_map(draft).collect();
+    drafts.sort_by_key(|(_, fitted)| cycles(fitted));
+    let mut finalists = Vec::new();
+    for (bodies, fitted) in drafts.into_iter().take(FINALISTS) {
+        if !finalists.iter().any(|(_, best): &(_, Vec<_>)| search.is_at_bound(best)) {
+            let improved = search.improve(&bodies, fitted);
+            finalists.push((bodies, improved));
+        }
+    }
+    let best = finalists.into_iter().min_by_key(|(_, fitted)| cycles(fitted));
     let (bodies, fitted) = best.ok_or(Unschedulable::Registers)?;
-    let fitted = search.improve(&bodies, fitted);
     let entry = fit::fit(
         &bodies,
         &bodies.prologue,
@@ -77,6 +91,10 @@ struct Search {
 }
 
 impl Search {
+    fn is_at_bound(&self, fitted: &[Fitted]) -> bool {
+        cycles(fitted) <= self.goals.iter().sum()
+    }
+
     fn fit_all(&mut self, bodies: &Bodies, rounds: usize) -> Option<Vec<Fitted>> {
         let mut seam = Seam::new(bodies);
         let mut fitted = vec![None; self.order.len()];
@@ -90,11 +108,13 @@ impl Search {
     }
 
     fn improve(&mut self, bodies: &Bodies, mut best: Vec<Fitted>) -> Vec<Fitted> {
+        let steps: usize = bodies.cases.iter().map(|body| body.steps.len()).sum();
+        let rounds = (THOROUGH_WORK / steps).clamp(1, THOROUGH_ROUNDS);
         for _ in 0..RESTARTS {
-            if cycles(&best) <= self.goals.iter().sum() {
+            if self.is_at_bound(&best) {
                 break;
             }
-            let Some(found) = self.fit_all(bodies, THOROUGH_ROUNDS) else { continue };
+            let Some(found) = self.fit_all(bodies, rounds) else { continue };
             self.order.sort_by_key(|&case| found[case].placement.length <= self.goals[case]);
             if cycles(&found) < cycles(&best) {
                 best = found;

@@ -8,12 +8,27 @@ const UNNEEDED: i32 = 1 << 20;
 /// Each stage costs registers and copies, and the loads of a stage run past the last iteration.
 const MOST_STAGES: i32 = 3;
 
+/// One way to move the head ahead.
+#[derive(Clone, Copy)]
+pub struct Retiming {
+    /// A node that is due within this many cycles of a body's start moves to the body before.
+    pub lead: i32,
+    /// Whether what only other cases read is due at once.
+    pub eager: bool,
+}
+
 /// The stage of every node. No node has a lower stage than a node that reads it.
 ///
-/// A node is due when the `reference` case, run in program order at full rate, would need it. One
-/// that is due within `lead` cycles of the start moves to the body before, `period` cycles long.
-pub fn stages(graph: &Graph, target: Value, reference: usize, period: i32, lead: i32) -> Vec<u32> {
-    let mut needed = first_needs(graph, reference);
+/// A node is due when the `reference` case, run in program order at full rate, would need it.
+/// That case takes `period` cycles.
+pub fn stages(
+    graph: &Graph,
+    target: Value,
+    reference: usize,
+    period: i32,
+    Retiming { lead, eager }: Retiming,
+) -> Vec<u32> {
+    let mut needed = first_needs(graph, reference, eager);
     needed[target.0] = -(HINT_CYCLES as i32);
     let mut due = vec![UNNEEDED; graph.nodes.len()];
     for _ in 0..=graph.carries.len() {
@@ -38,14 +53,15 @@ pub fn stages(graph: &Graph, target: Value, reference: usize, period: i32, lead:
 }
 
 /// The cycle in which the reference case first reads each value, or else any case does.
-fn first_needs(graph: &Graph, reference: usize) -> Vec<i32> {
+fn first_needs(graph: &Graph, reference: usize, eager: bool) -> Vec<i32> {
     let mut needs = [(); 2].map(|()| vec![UNNEEDED; graph.nodes.len()]);
     let mut issued = vec![[0; 2]; graph.cases.len()];
     for (_, operation) in graph.operations() {
         let Some(case) = operation.case else { continue };
         let cycle = &mut issued[case][operation.pipe() as usize];
         let needed = &mut needs[usize::from(case != reference)];
-        operation.operands.iter().for_each(|read| needed[read.0] = needed[read.0].min(*cycle));
+        let due = if eager && case != reference { 0 } else { *cycle };
+        operation.operands.iter().for_each(|read| needed[read.0] = needed[read.0].min(due));
         *cycle += 1;
     }
     let [own, others] = needs;

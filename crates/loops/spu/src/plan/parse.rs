@@ -81,11 +81,20 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(text: &'a str) -> Self {
-        let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
-        let ends = |c: char| c.is_whitespace() || c == ',' || c == '+';
-        let length = if text.starts_with('+') { 1 } else { text.find(ends).unwrap_or(text.len()) };
-        let (word, rest) = text.split_at(length);
-        Self { word, rest }
+        let separates = |byte: &u8| byte.is_ascii_whitespace() || *byte == b',';
+        let text = &text[text.bytes().take_while(separates).count()..];
+        let plain = |byte: &u8| byte.is_ascii() && !separates(byte) && *byte != b'+';
+        let (word, rest) = text.split_at(text.bytes().take_while(plain).count());
+        match rest.chars().next() {
+            Some(space) if word.is_empty() && space.is_whitespace() => {
+                Self::new(rest.trim_start_matches(|c: char| c.is_whitespace() || c == ','))
+            }
+            Some(other) if word.is_empty() => {
+                let (word, rest) = rest.split_at(other.len_utf8());
+                Self { word, rest }
+            }
+            _ => Self { word, rest },
+        }
     }
 
     fn advance(&mut self) -> &'a str {

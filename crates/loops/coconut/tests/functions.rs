@@ -1,0 +1,100 @@
+//! The special functions' errors, schedules and special values.
+
+use planish_base::Source;
+use planish_coconut::{
+    Accuracy, Engine, Formula, Function, Interval, Measured, Options, Program, SpecialFunction,
+    Target,
+};
+
+const TIERS: [(Target, Accuracy); 3] = [
+    (Target::Spu, Accuracy::Fast),
+    (Target::Avx2, Accuracy::Fast),
+    (Target::Avx2, Accuracy::Precise),
+];
+
+fn generate(formula: &Formula, (target, accuracy): (Target, Accuracy)) -> SpecialFunction {
+    let options = Options { target, accuracy, ..Options::default() };
+    SpecialFunction::generate("test", formula, &options).unwrap_or_else(|fault| panic!("{fault}"))
+}
+
+fn own(text: &str, low: f64, high: f64) -> Formula {
+    Formula::Own(Source::new("formula", text), Interval(low, high))
+}
+
+#[test]
+fn every_function_meets_its_error_and_its_bound() {
+    let formulas = [
+        own("x / (1 + exp(-x))", -6.0, 6.0),
+        own("log(x) * sqrt(x)", 0.05, 3.0),
+        own("1 - cos(x)", -1.0, 2.0),
+    ];
+    for formula in
+        Function::ALL.map(Formula::Builtin).into_iter().chain([Formula::SinCos]).chain(formulas)
+    {
+        let tiers = if matches!(formula, Formula::Own(..)) { &TIERS[..2] } else { &TIERS };
+        for &tier in tiers {
+            let function = generate(&formula, tier);
+            let measured = function.measure(20_000, Engine::detect()).unwrap();
+            assert!(measured.ulps <= tier.1.ulps(), "{tier:?} on {}: {measured:?}", function.range);
+            if let Program::Spu(program) = &function.program {
+                let timetable = &program.routines[0].scheduled.timetables[0];
+                assert_eq!(timetable.interval(), timetable.bound.cycles());
+            }
+        }
+    }
+}
+
+#[test]
+fn avx2_functions_give_cs_results_over_the_whole_range() {
+    let special = [
+        0.0,
+        f32::INFINITY,
+        f32::NAN,
+        f32::MAX,
+        f32::MIN_POSITIVE,
+        1e-45,
+        1.0,
+        88.72,
+        88.73,
+        103.9,
+    ];
+    let spread = (0..0x7f80_0000).step_by(70_001).map(f32::from_bits);
+    let inputs: Vec<_> = special.into_iter().chain(spread).flat_map(|x| [x, -x]).collect();
+    for function in Function::ALL {
+        for tier in [TIERS[1], TIERS[2]] {
+            let results = generate(&Formula::Builtin(function), tier)
+                .evaluate(&inputs, Engine::detect())
+                .unwrap();
+            let measured = Measured::of(
+                &inputs,
+                &results[0],
+                inputs.iter().map(|&x| function.exact(x.into())),
+            );
+            assert!(measured.ulps <= tier.1.ulps(), "{function:?} {tier:?}: {measured:?}");
+            for at in [0, 1, 2, 3, 10, 11] {
+                let exact = function.exact(inputs[at].into()) as f32;
+                assert!(
+                    results[0][at].to_bits() == exact.to_bits() || exact.is_nan(),
+                    "{function:?}({})",
+                    inputs[at]
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrong_special_value_counts_as_an_infinite_error() {
+    for (found, exact) in [(0.0, -0.0), (1.0, f64::NAN), (f32::NAN, 1.0), (f32::MAX, f64::INFINITY)]
+    {
+        assert_eq!(Measured::of(&[1.0], &[found], [exact]).ulps, f64::INFINITY);
+    }
+}
+
+#[test]
+fn a_formula_with_a_pole_is_refused() {
+    let fault = SpecialFunction::generate("test", &own("1 / x", -1.0, 1.0), &Options::default())
+        .err()
+        .unwrap();
+    assert!(fault.message().contains("no finite value at 0"), "{fault}");
+}
