@@ -17,12 +17,12 @@ const N = 2051
 kernel mixed {
     in x: f32[N + 2]
     in k: i32[N] within 0..=5
-    out y: f32[N, 2]
+    out y: f32[N + 2, 2] = 4
     out total: f32 = 1
     out last: i32
     out grid: f32[8, 16]
     for n in 0..N {
-        y[n] = [sin(x[n] * 1e8) * x[n + 2], exp(x[k[n]])]
+        y[n + 1] = [sin(x[n] * 1e8) * x[n + 2], exp(x[k[n]])]
         total += x[n]^2
         last = xor(last * 3, k[n])
         for j in 0..2 {

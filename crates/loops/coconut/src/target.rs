@@ -34,9 +34,7 @@ impl Target {
     pub(crate) fn arithmetic(self) -> Arithmetic {
         match self {
             Self::Avx2 => f32::mul_add,
-            Self::Spu => {
-                |a, b, c| f32::from_bits(float::truncate(f64::from(a).mul_add(b.into(), c.into())))
-            }
+            Self::Spu => float::multiply_add,
         }
     }
 

@@ -27,6 +27,7 @@ fn every_function_meets_its_error_and_its_bound() {
         own("x / (1 + exp(-x))", -6.0, 6.0),
         own("log(x) * sqrt(x)", 0.05, 3.0),
         own("1 - cos(x)", -1.0, 2.0),
+        own("x^3 - x", -2.0, 2.0),
     ];
     for formula in
         Function::ALL.map(Formula::Builtin).into_iter().chain([Formula::SinCos]).chain(formulas)

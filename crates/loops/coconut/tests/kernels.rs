@@ -46,6 +46,11 @@ fn a_stencil_reads_its_taps_and_neighbours() {
 }
 
 #[test]
+fn rows_that_the_loop_leaves_out_keep_their_first_value() {
+    assert_agrees("in x: i32[N]; out y: i32[N + 3] = 9", "y[n + 1] = x[n]", 0.0);
+}
+
+#[test]
 fn reductions_ignore_the_padding() {
     let declarations =
         "in x: f32[N] within 1..=2; out total: f32 = 5; out least: f32 = 9; out count: i32";

@@ -15,7 +15,7 @@ const MOST_DEGREE: usize = 10;
 const TRIALS: usize = 400;
 const SUBDIVISIONS: u8 = 23;
 /// The share of the allowed error that the trials may use, as they can miss the worst point.
-const MARGIN: f64 = 0.85;
+const MARGIN: f64 = 0.95;
 /// Neighbours of a segment's middle among which one with a nearly exact value is sought.
 const CENTRE_CANDIDATES: u32 = 48;
 
@@ -111,7 +111,8 @@ impl Request<'_> {
                 match self.fit(layout, most) {
                     Ok(found) => best = Some(found),
                     Err(fault @ Misfit::NotFinite(_)) => return Err(fault),
-                    Err(fault) => misfit = fault,
+                    Err(fault) if octaves == 1 => misfit = fault,
+                    Err(_) => {}
                 }
             }
         }
@@ -198,7 +199,9 @@ impl Request<'_> {
         if spans_zero {
             return Ok(0.0);
         }
-        let middle = low.midpoint(high) as f32;
+        // Starting from the smaller end of a steep segment avoids cancellation.
+        let steep = least.filter(|least| least.1.abs() * 2.0 < largest);
+        let middle = steep.map_or(low.midpoint(high) as f32, |least| least.0);
         let candidates = (0..CENTRE_CANDIDATES)
             .map(|step| middle + ((high - low) * f64::from(step) / 997.0) as f32);
         let inexactness =

@@ -41,6 +41,11 @@ pub(crate) fn sum(a: f64, b: f64) -> u32 {
     truncate(f64::from_bits(rounded.to_bits() - u64::from(overshot)))
 }
 
+/// `a * b + c`, as the SPU computes it.
+pub fn multiply_add(a: f32, b: f32, c: f32) -> f32 {
+    f32::from_bits(sum(value(a.to_bits()) * value(b.to_bits()), value(c.to_bits())))
+}
+
 /// `frest`. The line through each of the 32 intervals is our own fit, not the chip's table.
 pub(crate) fn reciprocal_estimate(word: u32) -> u32 {
     let exponent = (word >> 23 & 0xff) as i32;

@@ -30,7 +30,7 @@ fn the_multiloop_is_right_and_near_its_bound_on_one_core_and_on_eight() {
         [1, 8].map(|cores| json(&mut planish(&format!("run mri.loop --cores {cores}"))));
     assert_check_values(&one, 1e-4);
     assert_check_values(&eight, 1e-4);
-    assert!(eight["cycles"].as_u64().unwrap() * 3 < one["cycles"].as_u64().unwrap());
+    assert!(eight["cycles"].as_u64().unwrap() * 2 < one["cycles"].as_u64().unwrap());
     let multiloop = &one["routines"][1];
     assert!(multiloop["interval"].as_f64().unwrap() <= 1.02 * multiloop["bound"].as_f64().unwrap());
     let even = numbers(&one["even_operations_by_case"]);

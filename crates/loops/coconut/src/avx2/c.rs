@@ -120,8 +120,12 @@ void planish_{name}(const float *x{}, size_t n)
                 "state.f".to_owned()
             }
             Port::Input(array) | Port::Output(array) => {
-                let (place, pad) = (format!("p{array} + first * {stride}"), format!("pad{number}"));
-                let left = format!("({} - first * {stride})", self.kernel.arrays[array].words());
+                let whole = 0..self.kernel.arrays[array].words();
+                let words =
+                    if port == Port::Input(array) { whole } else { self.kernel.written(array) };
+                let place = format!("p{array} + {} + first * {stride}", words.start);
+                let (pad, left) =
+                    (format!("pad{number}"), format!("({} - first * {stride})", words.len()));
                 block.declarations += &format!("    float {pad}[{reach}];\n");
                 let short = format!("        if ({left} < {reach})\n            memcpy");
                 if port == Port::Input(array) {
@@ -139,7 +143,7 @@ void planish_{name}(const float *x{}, size_t n)
 
     /// Gives an output that is not streamed its first contents.
     fn start(&self, at: usize, array: &Array) -> String {
-        if array.role == Role::Input || self.ports.contains(&Port::Output(at)) {
+        if array.role == Role::Input || self.kernel.written(at).len() == array.words() {
             return format!("    (void)p{at};\n");
         }
         let given = array.contents.iter().flatten().enumerate().filter(|(_, value)| **value != 0.0);

@@ -92,7 +92,10 @@ impl Runner<'_> {
         let mut data = self.data.clone();
         for (port, words) in self.program.ports.iter().zip(&self.buffers) {
             match *port {
-                Port::Output(array) => data[array] = words[..data[array].len()].to_vec(),
+                Port::Output(array) => {
+                    let written = self.program.kernel.written(array);
+                    data[array][written.clone()].copy_from_slice(&words[..written.len()]);
+                }
                 Port::State => {
                     let lanes = |state: usize| words[state * LANES..][..LANES].to_vec();
                     self.program.kernel.collect_states(&mut data, lanes);

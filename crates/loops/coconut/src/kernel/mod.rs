@@ -140,6 +140,12 @@ impl Kernel {
         loaded.or(stored.map(|store| store.terms.len())).unwrap_or(0)
     }
 
+    /// The words of an output that the loop streams to. The code counts them from the first.
+    pub(crate) fn written(&self, array: usize) -> std::ops::Range<usize> {
+        let store = self.stores.iter().find(|store| store.array == array);
+        store.map_or(0..0, |store| store.offset..store.offset + store.terms.len() * self.iterations)
+    }
+
     /// The outputs before the loop, beside a copy of the inputs.
     pub(crate) fn starting_data(&self, inputs: &Data) -> Data {
         let start = |(array, given): (&Array, &Vec<u32>)| match (&array.contents, array.role) {

@@ -248,7 +248,7 @@ impl<'a> Checker<'a> {
 
     /// Turns what the loop did to each array into the kernel's stores and window.
     pub fn finish_arrays(&mut self) -> Checked<()> {
-        for (array, (of, declared, usage)) in
+        for (array, (_, declared, usage)) in
             std::mem::take(&mut self.arrays.0).into_iter().enumerate()
         {
             let (name, role) = (&self.kernel.arrays[array].name, self.kernel.arrays[array].role);
@@ -261,21 +261,21 @@ impl<'a> Checker<'a> {
                     ));
                 }
                 Usage::Stream(stride, written) => {
-                    let covers = written.keys().copied().eq(0..stride)
-                        && of.words() == stride * self.kernel.iterations;
-                    if !covers || role != Role::Output {
+                    let offset = written.keys().next().copied().unwrap_or(0);
+                    if !written.keys().copied().eq(offset..offset + stride) || role != Role::Output
+                    {
                         let message = format!(
-                            "the loop does not write each word of `{name}` once, as an output"
+                            "the iterations do not write adjoining rows of `{name}`, as an output"
                         );
                         return Err(self.fault(
                             declared,
                             message,
-                            "make it an `out` with one row for each iteration, counted from 0",
+                            "make it an `out`, and write one whole row in each iteration",
                         ));
                     }
                     self.kernel.stores.push(Store {
                         array,
-                        offset: 0,
+                        offset,
                         terms: written.into_values().collect(),
                     });
                 }

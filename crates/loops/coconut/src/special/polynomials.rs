@@ -13,6 +13,9 @@ type Coefficients = LazyLock<Vec<f64>>;
 /// How far past its ideal range a reduced angle can be, as the quotient by pi is inexact.
 const ANGLE_EXCESS: f64 = 0.045;
 
+/// The share of its tier that the table of tanh may use, as that must hold for every input.
+const TANH_SHARE: f64 = 0.9;
+
 /// P in `sin r = r + r^3 P(r^2)`, up to a quarter turn and up to an eighth.
 pub static SINE: Coefficients = LazyLock::new(|| sine(PI / 2.0 + ANGLE_EXCESS, 4));
 pub static SHORT_SINE: Coefficients = LazyLock::new(|| sine(PI / 4.0 + ANGLE_EXCESS, 3));
@@ -66,8 +69,12 @@ pub fn tanh_table(target: Target, accuracy: Accuracy) -> &'static Piecewise {
     static TABLES: [[OnceLock<Piecewise>; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
     TABLES[target as usize][accuracy as usize].get_or_init(|| {
         let (interval, arithmetic) = ((0.0, TANH_LIMIT), target.arithmetic());
-        let request =
-            Request { function: &Real::tanh, interval, ulps: accuracy.ulps(), arithmetic };
+        let request = Request {
+            function: &Real::tanh,
+            interval,
+            ulps: accuracy.ulps() * TANH_SHARE,
+            arithmetic,
+        };
         request.fit(Layout::new(interval, 8, 4, false), 10).expect("tanh fits eight segments")
     })
 }

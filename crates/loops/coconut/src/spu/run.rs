@@ -84,7 +84,9 @@ impl Program {
         let words = |address: u32| &main[address as usize / 4..];
         for (stream, &address) in self.fixed.streams.iter().zip(&self.memory.streams) {
             if stream.role == Role::Output {
-                data[stream.array] = words(address)[..data[stream.array].len()].to_vec();
+                let written = self.kernel.written(stream.array);
+                data[stream.array][written.clone()]
+                    .copy_from_slice(&words(address)[..written.len()]);
             }
         }
         if let Some(staged) = &self.staged {

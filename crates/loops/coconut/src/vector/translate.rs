@@ -5,7 +5,7 @@
 //! each round makes one more lane right.
 
 use super::{Code, MOST_COPIES, Machine, Wide, word};
-use crate::kernel::{Behaviour, Kernel, Node, Op, Term};
+use crate::kernel::{Behaviour, Kernel, Node, Op, Role, Term};
 use crate::special::{self, Function};
 
 struct Translator<'a, M: Machine> {
@@ -83,7 +83,8 @@ impl<M: Machine> Translator<'_, M> {
             let store = &self.kernel.stores[at];
             let due = last == Some(node) || node == usize::MAX;
             let Some(fields) = due.then(|| self.all(&store.terms)).flatten() else { return true };
-            self.code.store(store.array, store.offset, &fields);
+            let is_output = self.kernel.arrays[store.array].role == Role::Output;
+            self.code.store(store.array, if is_output { 0 } else { store.offset }, &fields);
             false
         });
         self.waiting = waiting;
