@@ -13,6 +13,7 @@ INTEGERS = ["short"] * 4 + ["int", "int", "unsigned", "unsigned short"]
 INTEGERS += ["unsigned char", "signed char", "long"]
 ARRAYS = ["a", "b", "c", "d"]
 SCALARS = ["s", "t", "u"]
+GLOBALS = ["main", "seed", "noise", "clamp", "digest", "real", "f0", "f1", "f2", "f3", *"ABCDXYZ"]
 CONSTANTS = [0, 1, 2, 3, 5, 7, 16, 100, 255, 1000, 32767, 40000, 65536, -1, -2, -129, -32768]
 
 PRELUDE = """#include <stdio.h>

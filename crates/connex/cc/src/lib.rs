@@ -11,8 +11,10 @@ mod compiled;
 mod dependence;
 mod lift;
 mod nest;
+mod opincaa;
 mod report;
 mod run;
+pub mod sparse;
 mod vectorise;
 
 use planish_cfront::{FunctionId, Loop, Node, Program, Stmt, StmtKind};

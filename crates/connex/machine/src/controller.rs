@@ -49,7 +49,7 @@ impl<L: Lanes> Machine<L> {
             let placed = |fault: Fault| Fault { position: start + fault.position, ..fault };
             let length = self.check_to_next_jump(&code[start..]).map_err(placed)?;
             let straight = &code[start..start + length];
-            self.execute(straight).map_err(placed)?;
+            self.execute(straight, 1).map_err(placed)?;
             self.remember(straight);
             start += length;
             if code[start - 1].opcode == Opcode::Ijmpnzdec {
@@ -106,10 +106,10 @@ impl<L: Lanes> Machine<L> {
         Ok(code.len())
     }
 
-    fn execute(&mut self, code: &[Instruction]) -> Result<(), Fault> {
+    fn execute(&mut self, code: &[Instruction], passes: usize) -> Result<(), Fault> {
         let waiting = self.sums.len();
-        self.lanes.execute(code, &mut self.sums)?;
-        self.usage.instructions += code.len() as u64;
+        self.lanes.execute(code, passes, &mut self.sums)?;
+        self.usage.instructions += (code.len() * passes) as u64;
         self.usage.sums += (self.sums.len() - waiting) as u64;
         Ok(())
     }
@@ -125,13 +125,11 @@ impl<L: Lanes> Machine<L> {
     /// Runs the remaining passes of the loop whose jump, at `position`, was received last.
     fn finish_loop(&mut self, position: usize) -> Result<(), Fault> {
         let pass = self.loop_body().map_err(|cause| Fault { position, cause })?.to_vec();
-        while self.counter > 0 {
-            self.counter -= 1;
-            self.execute(&pass).map_err(|fault| Fault {
-                position: (position + 1 + fault.position).saturating_sub(pass.len()),
-                ..fault
-            })?;
-        }
+        let passes = std::mem::take(&mut self.counter).into();
+        self.execute(&pass, passes).map_err(|fault| Fault {
+            position: (position + 1 + fault.position).saturating_sub(pass.len()),
+            ..fault
+        })?;
         self.usage.loops += 1;
         Ok(())
     }

@@ -18,7 +18,8 @@ impl Reg {
     /// Its number.
     #[inline(always)]
     pub const fn index(self) -> usize {
-        self.0 as usize
+        // The remainder changes nothing, but shows the compiler the bound.
+        self.0 as usize % REGISTERS
     }
 }
 

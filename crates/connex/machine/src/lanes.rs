@@ -9,8 +9,13 @@ pub trait Lanes {
     /// All state zero, and all lanes active.
     fn new(config: Config) -> Self;
 
-    /// Runs `code` once, in order. The two loop instructions only pass time here.
-    fn execute(&mut self, code: &[Instruction], sums: &mut Vec<i32>) -> Result<(), Fault>;
+    /// Runs `code` in order, `passes` times. The two loop instructions only pass time here.
+    fn execute(
+        &mut self,
+        code: &[Instruction],
+        passes: usize,
+        sums: &mut Vec<i32>,
+    ) -> Result<(), Fault>;
 
     /// The local store, row after row.
     fn store(&mut self) -> &mut [u16];

@@ -32,8 +32,13 @@ impl Lanes for Reference {
         Self { lanes, store, rows: config.rows(), shift_wait: 0 }
     }
 
-    fn execute(&mut self, code: &[Instruction], sums: &mut Vec<i32>) -> Result<(), Fault> {
-        for (position, &instruction) in code.iter().enumerate() {
+    fn execute(
+        &mut self,
+        code: &[Instruction],
+        passes: usize,
+        sums: &mut Vec<i32>,
+    ) -> Result<(), Fault> {
+        for (position, &instruction) in (0..passes).flat_map(|_| code.iter().enumerate()) {
             self.step(instruction, sums).map_err(|cause| Fault { position, cause })?;
         }
         Ok(())

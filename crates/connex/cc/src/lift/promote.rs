@@ -71,12 +71,13 @@ impl Lifter<'_> {
         while let Some((position, load, store)) = self.next_forwarded(built) {
             let zero = self.graph.constant(crate::nest::Kind::LONG, 0);
             let address = self.in_pass(built, load.from.address, zero);
-            let initial = self.load_if_needed(Location { address, ..load.from }, true);
+            let first = Location { address, ..load.from };
+            let initial = self.load_if_needed(first, true);
             let mut carried = self.new_carried(initial, built.depth, load.from.span);
             carried.next = store.value;
             built.body.remove(position);
             built.carried.push(carried);
-            built.pins.push(Pin { at: store.to, stale: false });
+            built.pins.extend([first, store.to].map(|at| Pin { at, stale: false }));
             self.rewrite(built, Substitution::from_iter([(load.result, carried.current)]));
         }
     }

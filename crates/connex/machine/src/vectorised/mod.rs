@@ -1,5 +1,5 @@
-//! The fast simulator: each instruction is one loop over groups of 32 lanes, compiled for the
-//! widest SIMD unit that the host has. It agrees with [`crate::Reference`] on every stream.
+//! The fast simulator: each instruction is one loop over groups of 32 lanes, compiled for
+//! AVX2 where the host has it; AVX-512 measured slower. It agrees with [`crate::Reference`] on every stream.
 
 mod flags;
 mod step;
@@ -13,8 +13,10 @@ use crate::lanes::Lanes;
 use flags::Needed;
 use step::Array;
 
-/// The lanes in a group: the narrowest array, and one AVX-512 register.
+/// The lanes in a group: the narrowest array, and one cache line.
 const GROUP: usize = 32;
+const BOARD_GROUPS: usize = 128 / GROUP;
+const STATE_ROWS: usize = Special::Pending as usize + 1;
 
 /// One word of each lane of a group.
 #[derive(Clone, Copy, Default)]
@@ -52,6 +54,7 @@ pub struct Vectorised {
     config: Config,
     /// The registers, then each [`Special`], a whole row of groups each.
     state: Vec<Group>,
+    /// A group longer than the local store, which starts at its first aligned word.
     store: Vec<u16>,
     timing: Timing,
     needed: Vec<Needed>,
@@ -61,30 +64,42 @@ pub struct Vectorised {
 impl Lanes for Vectorised {
     fn new(config: Config) -> Self {
         let groups = config.lanes() / GROUP;
-        let mut state = vec![Group::default(); (Special::Pending as usize + 1) * groups];
+        let mut state = vec![Group::default(); STATE_ROWS * groups];
         for group in 0..groups {
             let numbers = std::array::from_fn(|lane| (group * GROUP + lane) as u16);
             state[Special::LaneNumber as usize * groups + group] = Group(numbers);
         }
-        let store = vec![0; config.lanes() * config.rows()];
+        let store = vec![0; config.lanes() * config.rows() + GROUP];
         let (timing, needed) = Default::default();
         Self { config, state, store, timing, needed, simd: pulp::Arch::new() }
     }
 
-    fn execute(&mut self, code: &[Instruction], sums: &mut Vec<i32>) -> Result<(), Fault> {
+    fn execute(
+        &mut self,
+        code: &[Instruction],
+        passes: usize,
+        sums: &mut Vec<i32>,
+    ) -> Result<(), Fault> {
         flags::find_needed(code, &mut self.needed);
-        self.simd.dispatch(Run { lanes: self, code, sums })
+        self.simd.dispatch(Run { lanes: self, code, passes, sums })
     }
 
     fn store(&mut self) -> &mut [u16] {
-        &mut self.store
+        aligned(&mut self.store)
     }
+}
+
+fn aligned(store: &mut [u16]) -> &mut [u16] {
+    let (start, length) =
+        (store.as_ptr().align_offset(align_of::<Group>()).min(GROUP), store.len() - GROUP);
+    &mut store[start..][..length]
 }
 
 /// One call of `execute`, which `pulp` compiles once for each SIMD unit.
 struct Run<'a> {
     lanes: &'a mut Vectorised,
     code: &'a [Instruction],
+    passes: usize,
     sums: &'a mut Vec<i32>,
 }
 
@@ -93,19 +108,32 @@ impl pulp::WithSimd for Run<'_> {
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) -> Self::Output {
+        // The board's width gets code of its own, without loops or bounds checks.
+        match self.lanes.config.lanes() / GROUP {
+            BOARD_GROUPS => self.on_groups(BOARD_GROUPS),
+            groups => self.on_groups(groups),
+        }
+    }
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn on_groups(self, groups: usize) -> Result<(), Fault> {
         let Vectorised { config, state, store, timing, needed, .. } = self.lanes;
         let mut array = Array {
-            state: Cell::from_mut(state.as_mut_slice()).as_slice_of_cells(),
-            store: store.as_chunks_mut().0,
-            groups: config.lanes() / GROUP,
+            state: Cell::from_mut(&mut state[..STATE_ROWS * groups]).as_slice_of_cells(),
+            store: aligned(store).as_chunks_mut().0,
+            groups,
             rows: config.rows(),
             timing: *timing,
         };
-        for (position, (&instruction, &needed)) in self.code.iter().zip(&*needed).enumerate() {
-            if let Err(cause) = array.step(instruction, needed, self.sums) {
-                return Err(Fault { position, cause });
+        for _ in 0..self.passes {
+            for (position, (&instruction, &needed)) in self.code.iter().zip(&*needed).enumerate() {
+                if let Err(cause) = array.step(instruction, needed, self.sums) {
+                    return Err(Fault { position, cause });
+                }
+                array.timing.clock += 1;
             }
-            array.timing.clock += 1;
         }
         *timing = array.timing;
         Ok(())

@@ -34,8 +34,28 @@ impl<'a> Array<'a> {
         needed: Needed,
         sums: &mut Vec<i32>,
     ) -> Result<(), Cause> {
+        // The usual case is compiled apart, free of all tests for masks and flags.
+        if needed == Needed::NONE && !self.timing.masked {
+            self.step_with(it, Needed::NONE, None, sums)
+        } else {
+            self.step_with(
+                it,
+                needed,
+                self.timing.masked.then(|| self.special(Special::Mask)),
+                sums,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn step_with(
+        &mut self,
+        it: Instruction,
+        needed: Needed,
+        mask: Option<Row<'a>>,
+        sums: &mut Vec<i32>,
+    ) -> Result<(), Cause> {
         let (left, right) = (self.row(it.left.index()), self.row(it.right.index()));
-        let mask = self.timing.masked.then(|| self.special(Special::Mask));
         let dest = Target { row: self.row(it.dest.index()), mask };
         let row = if needed == Needed::NONE { dest.row } else { self.special(Special::Pending) };
         let result = Target { row, mask };
@@ -62,7 +82,10 @@ impl<'a> Array<'a> {
             Opcode::Mult | Opcode::MultU => self.multiply(it.opcode, left, right),
             Opcode::Multlo => dest.copy(self.special(Special::ProductLow)),
             Opcode::Multhi => dest.copy(self.special(Special::ProductHigh)),
-            Opcode::Cellshl | Opcode::Cellshr => self.shift_cells(it.opcode, left, right)?,
+            Opcode::Cellshl | Opcode::Cellshr => {
+                let slots = shift_cells(it.opcode, self.special(Special::Shifted), left, right)?;
+                self.timing.shift_ready = self.timing.clock + 1 + slots;
+            }
             Opcode::Ldsh => dest.copy(self.shift_register()?),
             Opcode::Ldix => dest.copy(self.special(Special::LaneNumber)),
             Opcode::Vload => dest.map(left, left, |_, _| it.immediate),
@@ -145,32 +168,6 @@ impl<'a> Array<'a> {
         }
     }
 
-    fn shift_cells(&mut self, opcode: Opcode, left: Row, right: Row) -> Result<(), Cause> {
-        let (mut values, counts) = (words(left), words(right));
-        if let Some(&negative) = counts.iter().find(|&&count| (count as i16) < 0) {
-            return Err(Cause::NegativeCellShift(negative as i16));
-        }
-        let rotate = |values: &mut [u16], places: usize| match opcode {
-            Opcode::Cellshl => values.rotate_left(places % values.len()),
-            _ => values.rotate_right(places % values.len()),
-        };
-        let fewest = counts.iter().copied().min().unwrap_or(0);
-        let most = counts.iter().copied().max().unwrap_or(0);
-        rotate(&mut values, fewest.into());
-        for step in fewest..most {
-            let mut moved = values.clone();
-            rotate(&mut moved, 1);
-            for ((value, moved), &count) in values.iter_mut().zip(moved).zip(&counts) {
-                *value = if step < count { moved } else { *value };
-            }
-        }
-        for (cell, group) in self.special(Special::Shifted).iter().zip(values.as_chunks().0) {
-            cell.set(Group(*group));
-        }
-        self.timing.shift_ready = self.timing.clock + 1 + usize::from(most);
-        Ok(())
-    }
-
     #[inline(always)]
     fn store_row(&mut self, row: u16) -> Result<&mut [[u16; GROUP]], Cause> {
         let (row, rows) = (usize::from(row), self.rows);
@@ -210,37 +207,13 @@ impl<'a> Array<'a> {
         address: Row,
     ) -> Result<(), Cause> {
         let first = address[0].get().0[0];
-        if any_bits(address, None, |row| row ^ first) != 0 || usize::from(first) >= self.rows {
-            self.access_lane_by_lane(opcode, dest, data, address)
+        if !is_everywhere(address, first) || usize::from(first) >= self.rows {
+            access_lane_by_lane(opcode, self.store, dest, data, address)
         } else if opcode == Opcode::Read {
             self.read_row(dest, first)
         } else {
             self.write_row(data, dest.mask, first)
         }
-    }
-
-    fn access_lane_by_lane(
-        &mut self,
-        opcode: Opcode,
-        dest: Target,
-        data: Row,
-        address: Row,
-    ) -> Result<(), Cause> {
-        for group in 0..self.groups {
-            let (rows, data) = (address[group].get().0, data[group].get().0);
-            let active = dest.mask.map_or([u16::MAX; GROUP], |mask| mask[group].get().0);
-            let mut result = dest.row[group].get();
-            for lane in (0..GROUP).filter(|&lane| active[lane] != 0) {
-                let word = &mut self.store_row(rows[lane])?[group][lane];
-                if opcode == Opcode::Read {
-                    result.0[lane] = *word;
-                } else {
-                    *word = data[lane];
-                }
-            }
-            dest.row[group].set(result);
-        }
-        Ok(())
     }
 }
 
@@ -259,17 +232,95 @@ impl Target<'_> {
     fn map3(self, a: Row, b: Row, c: Row, operation: impl Fn(u16, u16, u16) -> u16) {
         let groups = self.row.len();
         let (a, b, c) = (&a[..groups], &b[..groups], &c[..groups]);
-        for at in 0..groups {
-            let (mut result, b, c) = (a[at].get(), b[at].get(), c[at].get());
-            for lane in 0..GROUP {
-                result.0[lane] = operation(result.0[lane], b.0[lane], c.0[lane]);
+        // Each case has a whole loop of its own: a test inside it would defeat the vectoriser.
+        match self.mask {
+            None => {
+                for at in 0..groups {
+                    self.row[at].set(lanewise(a[at].get(), b[at].get(), c[at].get(), &operation));
+                }
             }
-            if let Some(mask) = self.mask {
-                result = blend(mask[at].get(), result, self.row[at].get());
+            Some(mask) => {
+                for at in 0..groups {
+                    let result = lanewise(a[at].get(), b[at].get(), c[at].get(), &operation);
+                    self.row[at].set(blend(mask[at].get(), result, self.row[at].get()));
+                }
             }
-            self.row[at].set(result);
         }
     }
+}
+
+#[inline(always)]
+fn lanewise(a: Group, b: Group, c: Group, operation: &impl Fn(u16, u16, u16) -> u16) -> Group {
+    let mut result = Group::default();
+    for lane in 0..GROUP {
+        result.0[lane] = operation(a.0[lane], b.0[lane], c.0[lane]);
+    }
+    result
+}
+
+/// Gives the number of steps.
+#[inline(never)]
+fn shift_cells(opcode: Opcode, shifted: Row, left: Row, right: Row) -> Result<usize, Cause> {
+    let (mut values, counts) = (words(left), words(right));
+    if let Some(&negative) = counts.iter().find(|&&count| (count as i16) < 0) {
+        return Err(Cause::NegativeCellShift(negative as i16));
+    }
+    let rotate = |values: &mut [u16], places: usize| match opcode {
+        Opcode::Cellshl => values.rotate_left(places % values.len()),
+        _ => values.rotate_right(places % values.len()),
+    };
+    let fewest = counts.iter().copied().min().unwrap_or(0);
+    let most = counts.iter().copied().max().unwrap_or(0);
+    rotate(&mut values, fewest.into());
+    for step in fewest..most {
+        let mut moved = values.clone();
+        rotate(&mut moved, 1);
+        for ((value, moved), &count) in values.iter_mut().zip(moved).zip(&counts) {
+            *value = if step < count { moved } else { *value };
+        }
+    }
+    for (cell, group) in shifted.iter().zip(values.as_chunks().0) {
+        cell.set(Group(*group));
+    }
+    Ok(most.into())
+}
+
+#[inline(never)]
+fn access_lane_by_lane(
+    opcode: Opcode,
+    store: &mut [[u16; GROUP]],
+    dest: Target,
+    data: Row,
+    address: Row,
+) -> Result<(), Cause> {
+    let groups = address.len();
+    for group in 0..groups {
+        let (rows, data) = (address[group].get().0, data[group].get().0);
+        let active = dest.mask.map_or([u16::MAX; GROUP], |mask| mask[group].get().0);
+        let mut result = dest.row[group].get();
+        for lane in (0..GROUP).filter(|&lane| active[lane] != 0) {
+            let (row, rows) = (usize::from(rows[lane]), store.len() / groups);
+            let word =
+                &mut store.get_mut(row * groups + group).ok_or(Cause::Address { row, rows })?[lane];
+            if opcode == Opcode::Read {
+                result.0[lane] = *word;
+            } else {
+                *word = data[lane];
+            }
+        }
+        dest.row[group].set(result);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn is_everywhere(row: Row, word: u16) -> bool {
+    let mut differences = Group::default();
+    for cell in row {
+        differences =
+            lanewise(differences, cell.get(), differences, &|seen, it, _| seen | (it ^ word));
+    }
+    differences.0.into_iter().fold(0, |all, lane| all | lane) == 0
 }
 
 #[inline(always)]

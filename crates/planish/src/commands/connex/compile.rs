@@ -30,6 +30,8 @@ pub struct Compile {
 enum Emit {
     /// The kernel of each vectorised loop, for any width
     Asm,
+    /// The whole program, as C++ for OPINCAA
+    Opincaa,
     /// What became of each loop, and why
     Report,
 }
@@ -37,10 +39,12 @@ enum Emit {
 impl Compile {
     pub fn run(self, json: bool) -> Result<(), Diagnostic> {
         let (config, program) = (self.array.config()?, self.preprocessor.parse(&self.file)?);
-        let compilation = compile(&program, Target::Connex);
+        let target = if self.emit == Emit::Opincaa { Target::Opincaa } else { Target::Connex };
+        let compilation = compile(&program, target);
         let report = compilation.report(config);
         let text = match self.emit {
             Emit::Asm => compilation.assembly(),
+            Emit::Opincaa => compilation.opincaa(config),
             Emit::Report => report.iter().map(|verdict| format!("{verdict}\n")).collect(),
         };
         if self.output.is_some() || !json {

@@ -4,6 +4,7 @@ mod assemble;
 mod compile;
 mod flags;
 mod run;
+mod sparse;
 mod stream;
 
 use planish_base::Diagnostic;
@@ -27,6 +28,8 @@ pub enum Action {
     Cc(compile::Compile),
     /// Run a C program, assembly or binary words on the simulator
     Run(run::Run),
+    /// Invert a map of pixels, and write C that walks only an image's stored pixels
+    Sparse(sparse::Sparse),
 }
 
 impl Command {
@@ -37,6 +40,7 @@ impl Command {
             Action::Disasm(command) => command.run(json),
             Action::Cc(command) => command.run(json),
             Action::Run(command) => command.run(json),
+            Action::Sparse(command) => command.run(json),
         }
         .map(|()| Verdict::Yes)
     }

@@ -1,0 +1,103 @@
+use super::*;
+
+fn program(folder: &TempDir, declarations: &str, body: &str) -> PathBuf {
+    write(
+        folder,
+        "test.c",
+        &format!("#include <stdio.h>\n{declarations}\nint main(void) {{\n{body}\n}}\n"),
+    )
+}
+
+#[test]
+fn the_examples_equal_gcc_at_every_width() {
+    for (name, loops) in [("idioms.c", 10), ("edges.c", 3)] {
+        let expected = native_output(&example(name), &[]);
+        for lanes in ["32", "128", "4096"] {
+            let statistics = run_expecting(&expected, &example(name), &["--lanes", lanes]);
+            assert!(statistics["loops_vectorised"].as_u64().unwrap() >= loops, "{statistics}");
+        }
+    }
+}
+
+#[test]
+fn the_kernel_is_the_same_at_every_width() {
+    let [narrow, wide] =
+        ["32", "4096"].map(|it| connex("cc", &example("idioms.c"), &["--lanes", it]));
+    assert!(text(&narrow.stdout).contains("cellshr"));
+    assert_eq!(narrow.stdout, wide.stdout);
+}
+
+#[test]
+fn the_report_says_why_a_loop_stays_on_the_host() {
+    let output = connex("cc", &example("idioms.c"), &["--emit", "report"]);
+    for verdict in [
+        "idioms.c:70: vectorised",
+        "idioms.c:40: stays on the host: it calls `malloc`",
+        "idioms.c:93: stays on the host: it stores to places that data choose",
+        "idioms.c:97: stays on the host: each pass depends on memory",
+    ] {
+        assert!(text(&output.stdout).contains(verdict), "{verdict}");
+    }
+}
+
+#[test]
+fn tiles_move_each_row_once_where_a_strip_fits() {
+    let folder = TempDir::new().unwrap();
+    let file = program(
+        &folder,
+        "short a[96][96], b[96][96], c[96][96]; unsigned s = 1;",
+        "for (int i = 0; i < 96 * 96; i++) a[i / 96][i % 96] = s *= 77, b[i % 96][i / 96] = s = s * 5 + 1;
+         for (int i = 0; i < 96; i++) for (int j = 0; j < 96; j++)
+           for (int k = 0; k < 96; k++) c[i][j] += a[i][k] * b[k][j];
+         printf(\"%d %d\\n\", c[0][95], c[95][1]);",
+    );
+    let statistics =
+        run_expecting(&native_output(&file, &[]), &file, &["--lanes", "32", "--memory", "8"]);
+    assert_eq!(statistics["words_moved"], 3 * 96 * 96, "{statistics}");
+}
+
+#[test]
+fn halves_that_round_inside_an_expression_still_equal_gcc() {
+    let folder = TempDir::new().unwrap();
+    let file = program(
+        &folder,
+        "_Float16 x[200], y[200], sum;",
+        "for (int i = 0; i < 200; i++) x[i] = i / 7.0;
+         for (int i = 0; i < 200; i++) y[i] = x[i] * x[i] - x[199 - i];
+         for (int i = 0; i < 200; i++) sum += y[i];
+         for (int i = 0; i < 200; i++) printf(\"%g %g\\n\", (double)y[i], (double)sum);",
+    );
+    let statistics = run_expecting(&native_output(&file, &[]), &file, &[]);
+    assert_eq!((&statistics["loops_vectorised"], &statistics["fallbacks"]), (&1.into(), &2.into()));
+}
+
+#[test]
+fn a_store_to_the_start_of_a_running_sum_is_seen() {
+    let folder = TempDir::new().unwrap();
+    let file = program(
+        &folder,
+        "short c[50], d[50]; void f(short *p) { for (int j = 1; j < 50; j++) { *p += 9; c[j] = c[j - 1] + 1; } }",
+        "f(c); f(d); printf(\"%d %d\\n\", c[0], c[49]); f(c); printf(\"%d\\n\", c[49]);",
+    );
+    run_expecting(&native_output(&file, &[]), &file, &[]);
+}
+
+#[test]
+fn faults_inside_a_vectorised_loop_are_reported() {
+    let folder = TempDir::new().unwrap();
+    for (body, message) in [("a[i + 1] = i;", "out of bounds"), ("a[i] = 7 / (i - 9);", "zero")] {
+        let file =
+            program(&folder, "short a[99];", &format!("for (int i = 0; i < 99; i++) {body}"));
+        let output = connex("run", &file, &[]);
+        assert_eq!(output.status.code(), Some(1));
+        assert!(text(&output.stderr).contains(message), "{}", text(&output.stderr));
+    }
+}
+
+#[test]
+fn opincaa_output_holds_the_kernel_and_the_host() {
+    let output = connex("cc", &example("edges.c"), &["--emit", "opincaa"]);
+    for part in ["EXECUTE_WHERE_LT()", "if (!nest_", "int main("] {
+        assert!(text(&output.stdout).contains(part), "{part}");
+    }
+}
