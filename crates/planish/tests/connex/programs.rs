@@ -68,7 +68,7 @@ fn halves_that_round_inside_an_expression_still_equal_gcc() {
          for (int i = 0; i < 200; i++) printf(\"%g %g\\n\", (double)y[i], (double)sum);",
     );
     let statistics = run_expecting(&native_output(&file, &[]), &file, &[]);
-    assert_eq!((&statistics["loops_vectorised"], &statistics["fallbacks"]), (&1.into(), &2.into()));
+    assert_eq!((&statistics["loops_vectorised"], &statistics["fallbacks"]), (&2.into(), &2.into()));
 }
 
 #[test]
