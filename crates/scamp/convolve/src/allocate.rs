@@ -6,7 +6,7 @@
 use planish_filter::MacroSet;
 
 use crate::problem::{Problem, Register};
-use crate::program::{Node, Operation, Program, Value};
+use crate::program::{Operation, Program, Value};
 
 /// Choices that may be taken back before the inputs are allowed to move.
 const MOST_BACKTRACKS: usize = 200;
@@ -25,16 +25,23 @@ pub struct Allocation {
 /// operands are read for the last time.
 pub fn extra_registers(macros: MacroSet, operation: Operation, dying: &[bool]) -> usize {
     let reusable = |(index, &dies): (usize, &bool)| dies && may_overwrite(macros, operation, index);
-    let scratch = if operation == Operation::Half && macros != MacroSet::Basic { 2 } else { 0 };
-    scratch + usize::from(!dying.iter().enumerate().any(reusable))
+    let for_result = usize::from(!dying.iter().enumerate().any(reusable));
+    match operation {
+        Operation::BusToNews => 0,
+        Operation::Half if macros != MacroSet::Basic => for_result + 2,
+        Operation::NegatedHalf => for_result + 1 + usize::from(!dying.contains(&true)),
+        _ => for_result,
+    }
 }
 
 /// Whether the result of `operation` may go to the register of operand `index`.
 pub fn may_overwrite(macros: MacroSet, operation: Operation, index: usize) -> bool {
     match operation {
-        Operation::Input | Operation::Sum => true,
+        Operation::Input | Operation::Sum | Operation::BusToNews => true,
         Operation::Difference => index == 1,
-        Operation::Negation => false,
+        Operation::Negation | Operation::Bus | Operation::BusFromNews | Operation::NegatedHalf => {
+            false
+        }
         Operation::Half => macros != MacroSet::Basic,
     }
 }
@@ -44,18 +51,22 @@ pub fn registers_needed(problem: &Problem, program: &Program) -> usize {
     let last_uses = program.last_uses(problem);
     let (mut live, mut most) = (problem.inputs.len(), problem.inputs.len());
     for (value, node) in program.instructions() {
-        let dying: Vec<_> = dying_operands(node, value, &last_uses).collect();
+        let dying: Vec<_> = dying_operands(program, value, &last_uses).collect();
         most = most.max(live + extra_registers(problem.macros, node.operation, &dying));
-        live = live + 1 - dying.iter().filter(|&&dies| dies).count();
+        live = live + usize::from(!program.is_in_news(value))
+            - dying.iter().filter(|&&dies| dies).count();
     }
     most
 }
 
-/// For each operand of `node`, whether it dies there. A repeated one dies at its first place.
-pub fn dying_operands(node: &Node, at: Value, last_uses: &[usize]) -> impl Iterator<Item = bool> {
-    let operands = node.operands.iter().enumerate();
-    operands
-        .map(move |(i, operand)| last_uses[*operand] == at && !node.operands[..i].contains(operand))
+/// For each operand of node `at`, whether it frees a register there. A repeated one counts once.
+fn dying_operands(program: &Program, at: Value, last_uses: &[usize]) -> impl Iterator<Item = bool> {
+    let operands = &program.nodes[at].operands;
+    operands.iter().enumerate().map(move |(index, &operand)| {
+        last_uses[operand] == at
+            && !program.is_in_news(operand)
+            && !operands[..index].contains(&operand)
+    })
 }
 
 pub fn allocate(problem: &Problem, program: &Program) -> Option<Allocation> {
@@ -92,8 +103,8 @@ impl<'a> Allocator<'a> {
         let last_uses = program.last_uses(problem);
         let mut events = Vec::new();
         for (result, node) in program.instructions().rev() {
-            events.push(Event::Release(result));
-            for (index, dies) in dying_operands(node, result, &last_uses).enumerate() {
+            events.extend((!program.is_in_news(result)).then_some(Event::Release(result)));
+            for (index, dies) in dying_operands(program, result, &last_uses).enumerate() {
                 let apart_from =
                     (!may_overwrite(problem.macros, node.operation, index)).then_some(result);
                 let claim = Event::Claim { value: node.operands[index], apart_from, near: result };

@@ -3,33 +3,80 @@
 use planish_filter::Objective;
 use planish_scamp_machine::Listing;
 
-use crate::emit;
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::{emit, noise};
+
+/// Variances are compared in these parts of a bus write's.
+const VARIANCE_UNITS: f64 = 1024.0;
+
+/// Lower is better, field by field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    /// Whether some value can pass the problem's ceiling.
+    pub overflows: bool,
+    pub objective: u64,
+    ties: [u64; 3],
+}
+
+impl Rank {
+    /// The rank without what only breaks ties.
+    pub fn level(self) -> (bool, u64) {
+        (self.overflows, self.objective)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub program: Program,
     pub listing: Listing,
-    /// Lower is better. The first entry is the objective, and the others break ties.
-    pub rank: [usize; 4],
+    pub rank: Rank,
 }
 
 impl Candidate {
-    pub fn new(problem: &Problem, objective: Objective, program: Program) -> Option<Self> {
+    pub fn new(problem: &Problem, program: Program) -> Option<Self> {
         let listing = emit::listing(problem, &program)?;
-        let (macros, cycles, depth) =
-            (listing.instructions.len(), listing.cycles(), program.depth());
         let moves = program.nodes.iter().map(|node| node.shift.length() as usize).sum();
-        let rank = match objective {
-            Objective::Macros => [macros, cycles, depth, moves],
-            Objective::Cycles => [cycles, macros, depth, moves],
-            Objective::Depth => [depth, macros, cycles, moves],
+        let [macros, cycles, depth, moves] =
+            [listing.instructions.len(), listing.cycles(), program.depth(), moves]
+                .map(|count| count as u64);
+        let (objective, ties) = match problem.objective {
+            Objective::Macros => (macros, [cycles, depth, moves]),
+            Objective::Cycles => (cycles, [macros, depth, moves]),
+            Objective::Depth => (depth, [macros, cycles, moves]),
+            Objective::Noise => (
+                (noise::variance(problem, &program) * VARIANCE_UNITS) as u64,
+                [cycles, macros, moves],
+            ),
         };
-        Some(Self { program, listing, rank })
+        let overflows = problem
+            .ceiling
+            .is_some_and(|ceiling| program.peak(problem, &ceiling.range) > ceiling.peak);
+        Some(Self { program, listing, rank: Rank { overflows, objective, ties } })
     }
 }
 
 pub fn best(candidates: impl IntoIterator<Item = Candidate>) -> Option<Candidate> {
     candidates.into_iter().min_by_key(|candidate| candidate.rank)
+}
+
+/// Under the noise objective: the candidates that no other beats in both length and noise, shortest
+/// first. Those that overflow stay only while all do.
+#[derive(Clone, Debug, Default)]
+pub struct Front(pub Vec<Candidate>);
+
+impl Front {
+    pub fn offer(&mut self, candidate: &Candidate) {
+        let beats = |a: &Candidate, b: &Candidate| match a.rank.overflows == b.rank.overflows {
+            true => {
+                a.listing.instructions.len() <= b.listing.instructions.len() && a.rank <= b.rank
+            }
+            false => b.rank.overflows,
+        };
+        if !self.0.iter().any(|member| beats(member, candidate)) {
+            self.0.retain(|member| !beats(candidate, member));
+            self.0.push(candidate.clone());
+            self.0.sort_by_key(|member| member.listing.instructions.len());
+        }
+    }
 }

@@ -64,7 +64,7 @@ fn program(problem: &Problem, most: Scaling, last: Scaling) -> Option<Program> {
 }
 
 /// An output of one tap can replace its input, and so can the last output, if that is its register.
-fn running_order(problem: &Problem) -> Vec<usize> {
+pub fn running_order(problem: &Problem) -> Vec<usize> {
     let mut order: Vec<_> = (0..problem.targets.len()).collect();
     order.sort_by_key(|&index| {
         let Target { register, kernel } = &problem.targets[index];

@@ -8,40 +8,72 @@ mod candidate;
 mod digits;
 mod direct;
 mod emit;
+mod lower;
+mod noise;
+mod parallel;
+mod passes;
 mod place;
 mod polynomial;
 mod problem;
 mod program;
+mod range;
 mod search;
 mod shapes;
+mod tour;
 pub mod train;
-
-use std::time::Instant;
 
 use planish_base::{Budget, Diagnostic, Stopped};
 use planish_filter::{Filter, MacroSet, Objective};
-use planish_scamp_machine::{Listing, Mismatch, check};
+use planish_scamp_machine::Listing;
 
-use crate::candidate::{Candidate, best};
-use crate::problem::Problem;
+use crate::passes::Passes;
+pub use crate::range::{ANALOG_LIMIT, InputRange};
 pub use crate::search::guide::Guide;
-use crate::search::schedule::{Task, search};
 
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
     pub macros: MacroSet,
     pub objective: Objective,
     pub budget: Budget,
+    /// Prefer programs whose values cannot saturate for inputs in this range.
+    pub input_range: Option<InputRange>,
+    /// Also return the programs that trade length against noise.
+    pub pareto: bool,
     /// In place of the trained one.
     pub guide: Option<&'a Guide>,
 }
 
+impl Options<'_> {
+    /// The shortest program of all macros that `budget` can find.
+    pub fn new(budget: Budget) -> Self {
+        Self {
+            macros: MacroSet::All,
+            objective: Objective::Macros,
+            budget,
+            input_range: None,
+            pareto: false,
+            guide: None,
+        }
+    }
+}
+
 /// A listing that has passed the exact checker.
 #[derive(Clone, Debug)]
-pub struct Compiled {
+pub struct Verified {
     pub listing: Listing,
     /// The width of the border in which an output may be wrong.
     pub border: usize,
+    /// The longest chain of instructions.
+    pub depth: usize,
+    /// The largest magnitude of any value, for inputs in the range asked for, or else the full one.
+    pub peak: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub best: Verified,
+    /// From the shortest program to the quietest, if they were asked for.
+    pub pareto: Vec<Verified>,
     /// The length of the shortest tap-by-tap program, if one fits.
     pub direct_macros: Option<usize>,
     pub stopped: Stopped,
@@ -55,39 +87,9 @@ pub fn compile(
     options: &Options,
     on_improvement: &(dyn Fn(&Listing) + Sync),
 ) -> Result<Compiled, Diagnostic> {
-    let (started, objective) = (Instant::now(), options.objective);
-    let problem = &Problem::new(filter, options.macros);
-    let programs = direct::programs(problem);
-    let needed = programs.iter().map(|program| allocate::registers_needed(problem, program)).min();
-    let direct = best(
-        programs.into_iter().filter_map(|program| Candidate::new(problem, objective, program)),
-    );
-    let direct_macros = direct.as_ref().map(|direct| direct.listing.instructions.len());
-    let guide = options.guide.unwrap_or_else(|| Guide::trained(options.macros));
-    let on_improvement = &|candidate: &Candidate| on_improvement(&candidate.listing);
-    direct.iter().for_each(on_improvement);
-    let outcome = search(
-        &Task { problem, guide, objective, budget: &options.budget, started, on_improvement },
-        direct,
-    );
-    let listing = outcome.best.ok_or_else(|| too_few_registers(filter, problem, needed))?.listing;
-    let mismatch =
-        if options.macros == MacroSet::Basic { Mismatch::Ignored } else { Mismatch::MustCancel };
-    let verified = check(&listing, filter, mismatch).map_err(|fault| {
-        Diagnostic::internal(format!("the program failed verification: {fault}"))
-    })?;
-    Ok(Compiled {
-        listing,
-        border: verified.reach,
-        direct_macros,
-        stopped: outcome.stopped,
-        states: outcome.states,
-    })
-}
-
-fn too_few_registers(filter: &Filter, problem: &Problem, needed: Option<usize>) -> Diagnostic {
-    let have = filter.registers.available.len();
-    let enough = have + needed.unwrap_or(0).saturating_sub(problem.names.len()).max(1);
-    Diagnostic::error(format!("no program was found that fits {have} registers; {enough} would do"))
-        .remedy("list more in `availableRegisters` or --registers, keep fewer, or split the filter")
+    let mut passes = Passes::new(filter, options, on_improvement);
+    passes.build_directly();
+    passes.search_macros();
+    passes.search_bus_steps();
+    passes.verify()
 }

@@ -40,6 +40,10 @@ impl Place {
         self - Self::centre_of(self.channel())
     }
 
+    pub fn times(self, factor: i32) -> Self {
+        Self(self.0 * factor)
+    }
+
     pub fn bits(self) -> u32 {
         self.0 as u32
     }

@@ -1,9 +1,10 @@
 //! A filter in the compiler's terms: numbered registers, and kernels as polynomials.
 
-use planish_filter::{Filter, MacroSet};
+use planish_filter::{Filter, MacroSet, Objective};
 
 use crate::place::Place;
-use crate::polynomial::{Monomial, Polynomial, Transform};
+use crate::polynomial::{Monomial, Polynomial, Transform, digit_count};
+use crate::range::{ANALOG_LIMIT, InputRange};
 
 /// An index into [`Problem::names`].
 pub type Register = u8;
@@ -18,6 +19,14 @@ pub struct Target {
 pub struct Input {
     pub register: Register,
     pub kept: bool,
+}
+
+/// The magnitude that values should stay within, for inputs in a range.
+#[derive(Clone, Copy, Debug)]
+pub struct Ceiling {
+    pub range: InputRange,
+    /// The analogue limit, or an output's own peak if that is higher.
+    pub peak: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +44,8 @@ pub struct Problem {
     /// All taps lie on a grid of this many pixels.
     pub spacing: i32,
     pub macros: MacroSet,
+    pub objective: Objective,
+    pub ceiling: Option<Ceiling>,
 }
 
 impl Problem {
@@ -71,12 +82,31 @@ impl Problem {
             spacing: taps().flat_map(|(tap, _)| [tap.x, tap.y]).fold(0, gcd).max(1),
             macros,
             names,
+            objective: if macros == MacroSet::Bus { Objective::Cycles } else { Objective::Macros },
+            ceiling: None,
         }
+    }
+
+    /// With no `range`, the quietest program must still not saturate before its outputs do.
+    pub fn aiming_at(mut self, objective: Objective, range: Option<InputRange>) -> Self {
+        self.objective = objective;
+        self.ceiling =
+            range.or((objective == Objective::Noise).then_some(InputRange::FULL)).map(|range| {
+                let peaks =
+                    self.targets.iter().map(|target| range.peak(&target.kernel, -self.depth));
+                Ceiling { range, peak: peaks.fold(ANALOG_LIMIT, f64::max) }
+            });
+        self
     }
 
     /// What the register of `channel` holds at the start.
     pub fn input(&self, channel: usize) -> Polynomial {
         Transform::scale(self.depth).of(&[Monomial { place: Place::centre_of(channel), weight: 1 }])
+    }
+
+    /// In all targets together.
+    pub fn digits(&self) -> u32 {
+        self.targets.iter().map(|target| digit_count(&target.kernel)).sum()
     }
 
     /// The channel that arrives in `register`.

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::place::Place;
 use crate::polynomial::{Polynomial, Transform, sum};
 use crate::problem::Problem;
+use crate::range::InputRange;
 
 /// An index into [`Program::nodes`].
 pub type Value = usize;
@@ -21,6 +22,24 @@ pub enum Operation {
     Difference,
     Negation,
     Half,
+    /// One bus step: minus the sum of up to four operands, plus the write offset.
+    Bus,
+    /// The same, where the first operand is in `NEWS`, and is shifted by at most a pixel.
+    BusFromNews,
+    /// The same, where the result goes to `NEWS`, and is shifted by at most a pixel.
+    BusToNews,
+    /// A `div` without its last step: minus half the sum of one or two operands, plus the offset.
+    NegatedHalf,
+}
+
+impl Operation {
+    pub fn halves(self) -> bool {
+        matches!(self, Self::Half | Self::NegatedHalf)
+    }
+
+    pub fn is_bus_step(self) -> bool {
+        matches!(self, Self::Bus | Self::BusFromNews | Self::BusToNews)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,17 +52,17 @@ pub struct Node {
 impl Node {
     /// Whether the shift applies to operand `index`.
     pub fn floats(&self, index: usize) -> bool {
-        matches!((self.operation, index), (Operation::Sum, _) | (Operation::Difference, 1))
+        use Operation::{BusFromNews, BusToNews, Difference, Sum};
+        matches!((self.operation, index), (Sum | BusToNews, _) | (Difference, 1) | (BusFromNews, 0))
     }
 
     /// What becomes of operand `index` on its way into the result.
     pub fn transform(&self, index: usize) -> Transform {
-        match (self.operation, index) {
-            (Operation::Difference, 0) | (Operation::Negation, _) => {
-                Transform::default().opposite()
-            }
-            (Operation::Half, _) => Transform::scale(-1),
-            _ => Transform::shift(self.shift),
+        use Operation::{Difference, Half, Sum};
+        Transform {
+            shift: if self.floats(index) { self.shift } else { Place::CENTRE },
+            negated: !matches!((self.operation, index), (Sum | Half, _) | (Difference, 1)),
+            doublings: -i8::from(self.operation.halves()),
         }
     }
 }
@@ -79,11 +98,37 @@ impl Program {
         for (_, node) in self.instructions() {
             let operands = node.operands.iter().enumerate();
             let total = operands.fold(Polynomial::new(), |total, (index, &operand)| {
-                sum(&total, node.transform(index), &values[operand])
+                sum(&total, Transform { doublings: 0, ..node.transform(index) }, &values[operand])
             });
-            values.push(total);
+            values.push(Transform::scale(node.transform(0).doublings).of(&total));
         }
         values
+    }
+
+    /// The largest magnitude that a value can have for inputs in `range`.
+    pub fn peak(&self, problem: &Problem, range: &InputRange) -> f64 {
+        let values = self.evaluate(problem);
+        // Halving a sum passes the whole sum through a register.
+        let exponent = |node: &Node| i8::from(node.operation.halves()) - problem.depth;
+        values
+            .iter()
+            .zip(&self.nodes)
+            .map(|(value, node)| range.peak(value, exponent(node)))
+            .fold(0.0, f64::max)
+    }
+
+    pub fn is_in_news(&self, value: Value) -> bool {
+        self.nodes[value].operation == Operation::BusToNews
+    }
+
+    /// Whether each value carries the write offset.
+    pub fn dirt(&self) -> Vec<bool> {
+        let mut dirt: Vec<bool> = Vec::new();
+        for node in &self.nodes {
+            let is_raw = node.operation.is_bus_step() || node.operation == Operation::NegatedHalf;
+            dirt.push(is_raw && !node.operands.iter().any(|&operand| dirt[operand]));
+        }
+        dirt
     }
 
     /// For each value, the last node that reads it, or the length of the program if it is live at
@@ -96,6 +141,22 @@ impl Program {
         let kept = (0..problem.inputs.len()).filter(|&channel| problem.inputs[channel].kept);
         kept.chain(self.results.iter().copied()).for_each(|value| last[value] = self.nodes.len());
         last
+    }
+
+    /// The same without the instructions that no result depends on.
+    pub fn without_unused(&self, problem: &Problem) -> Self {
+        let mut used = vec![false; self.nodes.len()];
+        self.results.iter().for_each(|&result| used[result] = true);
+        for (value, node) in self.instructions().rev() {
+            let needed = used[value];
+            node.operands.iter().for_each(|&operand| used[operand] |= needed);
+        }
+        let (mut pruned, mut renamed) = (Self::new(problem), Vec::from_iter(0..self.nodes.len()));
+        for (value, node) in self.instructions().filter(|&(value, _)| used[value]) {
+            let operands: Vec<_> = node.operands.iter().map(|&operand| renamed[operand]).collect();
+            renamed[value] = pruned.push(node.operation, &operands, node.shift);
+        }
+        Self { results: self.results.iter().map(|&result| renamed[result]).collect(), ..pruned }
     }
 
     /// The longest chain of instructions.

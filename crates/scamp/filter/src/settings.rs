@@ -11,6 +11,8 @@ pub enum MacroSet {
     /// Every linear macro but `divq`.
     #[default]
     All,
+    /// Those, and the raw bus steps that they are made of.
+    Bus,
 }
 
 /// What the search makes small.
@@ -21,6 +23,8 @@ pub enum Objective {
     Cycles,
     /// The longest chain of instructions from an input to an output.
     Depth,
+    /// The random error in the outputs.
+    Noise,
 }
 
 /// How a listing is spelt.

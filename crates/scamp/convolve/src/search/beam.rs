@@ -6,9 +6,11 @@
 use rustc_hash::FxHashMap;
 
 use super::cues::Cues;
-use super::description::Description;
+use super::description::{Description, Whole};
 use super::guide::Guide;
+use super::pace::Pace;
 use super::pricing::Pricing;
+use super::shortlist::{Jury, Proposal, Shortlist};
 use super::state::{Key, State};
 use super::step::Step;
 use super::successors::successors;
@@ -26,6 +28,17 @@ static TAKEN_PER_PLACE: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| k
 const TAKEN_AT_LEAST: usize = 24;
 /// States in the beam that may differ only in signs and positions.
 static FAMILY_SIZE: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("FAMILY", 4.0));
+/// The features whose weights decide between strategies, such as halving first or last.
+const SLANTED: [Whole; 8] = [
+    Whole::Halvings,
+    Whole::OtherHalvings,
+    Whole::Shared,
+    Whole::Shapes,
+    Whole::Copies,
+    Whole::ReadyPlanes,
+    Whole::Planes,
+    Whole::FreeRegisters,
+];
 /// No program is searched to more instructions than this.
 const MOST_LEVELS: usize = 5000;
 
@@ -36,13 +49,7 @@ pub struct Node {
     /// Its cost so far plus the estimate of the rest.
     pub score: f32,
     pub key: Key,
-}
-
-/// A step that the policy has ranked.
-pub struct Proposal {
-    pub parent: usize,
-    pub step: Step,
-    pub score: f32,
+    pub pace: Pace,
 }
 
 /// A state that the value network has ranked. It is built again if it makes the beam.
@@ -52,6 +59,7 @@ struct Judged {
     score: f32,
     key: Key,
     is_open: bool,
+    pace: Pace,
 }
 
 /// Whoever runs a beam: it counts the work, takes the results, and may watch for training.
@@ -62,9 +70,12 @@ pub trait Supervisor {
     fn bound(&self) -> f32;
     fn finished(&mut self, program: Program, cost: f32, key: Key);
 
+    fn wants_every_step(&self, _parent: &Node) -> bool {
+        false
+    }
     fn proposed(&mut self, _parent: &Node, _step: &Step, _cues: &Cues, _score: f32) {}
     fn reached(&mut self, _parent: &Node, _child: &State, _key: Key) {}
-    fn judged(&mut self, _child: &State, _key: Key, _description: &Description, _score: f32) {}
+    fn judged(&mut self, _searcher: &Searcher, _child: &State, _key: Key) {}
     fn level_done(&mut self, _beam: &[Node]) {}
 }
 
@@ -72,7 +83,7 @@ pub trait Supervisor {
 pub struct Searcher<'a> {
     pub problem: &'a Problem,
     pub guide: &'a Guide,
-    pub pricing: Pricing,
+    pub pricing: Pricing<'a>,
     pub shapes: Shapes,
     /// The store of shapes is emptied when it passes this.
     pub most_bytes: usize,
@@ -86,16 +97,23 @@ pub struct Sweep {
     pub width: usize,
     /// The size of a seeded error in each state's score, in instructions.
     pub jitter: f32,
+    /// The size of a seeded error in the weight of each feature, which makes for another strategy.
+    pub slant: f32,
     pub seed: u64,
 }
 
+impl Sweep {
+    fn error(&self, key: Key, description: &Description) -> f32 {
+        let slanted = SLANTED
+            .iter()
+            .map(|&feature| description.get(feature) * unit_noise(self.seed ^ feature as u64));
+        self.jitter * unit_noise(key.family ^ self.seed) + self.slant * slanted.sum::<f32>()
+    }
+}
+
 impl<'a> Searcher<'a> {
-    pub fn new(
-        problem: &'a Problem,
-        guide: &'a Guide,
-        pricing: Pricing,
-        most_bytes: usize,
-    ) -> Self {
+    pub fn new(problem: &'a Problem, guide: &'a Guide, most_bytes: usize) -> Self {
+        let pricing = Pricing::new(problem);
         let shapes = Shapes::new(problem.spacing);
         Self {
             problem,
@@ -103,37 +121,46 @@ impl<'a> Searcher<'a> {
             pricing,
             shapes,
             most_bytes,
-            description: Description::default(),
+            description: Description::EMPTY,
             scratch: Zone::default(),
         }
     }
 
     pub fn end(&mut self) -> Node {
         let state = State::at_the_end(self.problem, &mut self.shapes);
-        Node { key: state.key(&self.shapes), state, trail: Trail::default(), score: 0.0 }
+        Node {
+            key: state.key(&self.shapes),
+            state,
+            trail: Trail::default(),
+            score: 0.0,
+            pace: Pace::START,
+        }
     }
 
     /// Makes `after` the state before `step`. False if there is none.
     pub fn take(&mut self, state: &State, step: &Step, after: &mut State) -> bool {
-        let exists = state.take(step, &self.shapes, &mut self.scratch, after);
-        if exists {
-            self.pricing.charge(self.problem, state, step, after);
-        }
-        exists
+        state.take(step, &self.shapes, &mut self.scratch, after)
+            && self.pricing.charge(&self.shapes, state, step, after)
     }
 
     /// The node that `step`, which must be possible, leads to.
     pub fn child(&mut self, parent: &Node, step: Step, score: f32) -> Node {
         let mut state = State::default();
         self.take(&parent.state, &step, &mut state);
-        Node { key: state.key(&self.shapes), state, trail: parent.trail.then(step), score }
+        Node {
+            key: state.key(&self.shapes),
+            state,
+            trail: parent.trail.then(step),
+            score,
+            pace: parent.pace,
+        }
     }
 
     /// The cost of `state` plus the estimate of the rest. It leaves the state's description.
     pub fn score(&mut self, state: &State) -> f32 {
         self.description.describe(self.problem, &mut self.shapes, state);
         let instructions = self.guide.value.score(&self.description.whole, &self.description.parts);
-        state.cost + self.pricing.estimate(self.problem, state, &self.description, instructions)
+        self.pricing.base(&self.shapes, state, &self.description) + instructions
     }
 
     /// Searches on from `start`. Returns whether the beam had room for every state that it met.
@@ -180,8 +207,7 @@ impl<S: Supervisor> Run<'_, '_, S> {
             self.judge(&parents, &proposals, &mut met, &mut pool);
             first = parents.len();
             for open in self.select(&pool).into_iter().filter(|judged| judged.is_open) {
-                let node = self.searcher.child(&parents[open.parent], open.step, open.score);
-                parents.push(node);
+                parents.push(self.admit(&parents, open));
             }
             pool.retain(|judged| !judged.is_open);
             if self.searcher.shapes.bytes() > self.searcher.most_bytes {
@@ -189,10 +215,18 @@ impl<S: Supervisor> Run<'_, '_, S> {
             }
         }
         let chosen = self.select(&pool).into_iter();
-        let beam: Vec<_> =
-            chosen.map(|j| self.searcher.child(&parents[j.parent], j.step, j.score)).collect();
-        self.seen.extend(beam.iter().map(|node| (node.key.exact, node.state.cost)));
+        let beam: Vec<_> = chosen.map(|j| self.admit(&parents, j)).collect();
+        self.seen.extend(
+            beam.iter().map(|node| (node.key.exact, self.searcher.pricing.spent(&node.state))),
+        );
         Some(beam)
+    }
+
+    fn admit(&mut self, parents: &[Node], judged: &Judged) -> Node {
+        Node {
+            pace: judged.pace,
+            ..self.searcher.child(&parents[judged.parent], judged.step, judged.score)
+        }
     }
 
     fn forget_shapes<'s>(
@@ -212,29 +246,25 @@ impl<S: Supervisor> Run<'_, '_, S> {
     fn propose(&mut self, parents: &mut [Node], first: usize) -> Option<Vec<Proposal>> {
         let places = if first == 0 { self.sweep.width } else { (parents.len() - first) / 2 };
         let room = TAKEN_AT_LEAST + (*TAKEN_PER_PLACE * places as f32) as usize;
-        let (mut proposals, mut threshold) = (Vec::with_capacity(2 * room), f32::INFINITY);
-        for (parent, node) in parents.iter().enumerate().skip(first) {
+        let mut shortlist = Shortlist::new(room);
+        for (index, parent) in parents.iter().enumerate().skip(first) {
             if !self.supervisor.may_expand() {
                 return None;
             }
             let Searcher { problem, guide, pricing, shapes, .. } = self.searcher;
-            successors(problem, shapes, &node.state, &mut |step, cues| {
-                let score =
-                    node.score + guide.policy.score(&cues.0, &[]) + pricing.bias(step, cues);
-                self.supervisor.proposed(node, step, cues, score);
-                if score < threshold {
-                    proposals.push(Proposal { parent, step: *step, score });
-                    if proposals.len() == 2 * room {
-                        threshold = keep_best(&mut proposals, room);
-                    }
-                }
-            });
+            let mut jury = Jury {
+                guide,
+                pricing,
+                supervisor: self.supervisor,
+                shortlist: &mut shortlist,
+                parent,
+                index,
+            };
+            successors(problem, shapes, &parent.state, &mut jury);
         }
-        if proposals.len() > room {
-            threshold = keep_best(&mut proposals, room);
-        }
-        self.had_room &= threshold.is_infinite();
-        Some(proposals)
+        shortlist.trim();
+        self.had_room &= shortlist.threshold.is_infinite();
+        Some(shortlist.proposals)
     }
 
     /// Takes the proposed steps, and adds to `pool` the states that are new and may yet win.
@@ -256,24 +286,27 @@ impl<S: Supervisor> Run<'_, '_, S> {
                 self.finish(&parents[parent].trail.then(step), &child, key);
                 continue;
             }
-            let known = |costs: &FxHashMap<u64, f32>| {
-                costs.get(&key.exact).is_some_and(|&c| c <= child.cost)
-            };
+            let spent = self.searcher.pricing.spent(&child);
+            let known =
+                |costs: &FxHashMap<u64, f32>| costs.get(&key.exact).is_some_and(|&c| c <= spent);
             if known(met) || known(&self.seen) {
                 continue;
             }
-            met.insert(key.exact, child.cost);
+            met.insert(key.exact, spent);
             let score = self.searcher.score(&child);
-            self.supervisor.judged(&child, key, &self.searcher.description, score);
-            let least =
-                self.searcher.pricing.least(self.searcher.problem, &self.searcher.description);
-            if child.cost + least <= self.supervisor.bound() {
-                let score = score + self.sweep.jitter * unit_noise(key.family ^ self.sweep.seed);
+            self.supervisor.judged(self.searcher, &child, key);
+            let pace = parents[parent].pace.after(&self.searcher.description, child.cost);
+            let least = self.searcher.pricing.least(&self.searcher.description);
+            if child.cost + least <= self.supervisor.bound() && !pace.has_stalled(child.cost) {
+                let score = score
+                    + pace.penalty(child.cost)
+                    + self.sweep.error(key, &self.searcher.description);
                 pool.push(Judged {
                     parent,
                     step,
                     score,
                     key,
+                    pace,
                     is_open: child.open_goal().is_some(),
                 });
             }
@@ -301,14 +334,6 @@ impl<S: Supervisor> Run<'_, '_, S> {
         });
         admitted.take(self.sweep.width).collect()
     }
-}
-
-/// Keeps the `count` lowest scores, and returns the lowest of the others.
-fn keep_best(proposals: &mut Vec<Proposal>, count: usize) -> f32 {
-    let threshold =
-        proposals.select_nth_unstable_by(count, |a, b| a.score.total_cmp(&b.score)).1.score;
-    proposals.truncate(count);
-    threshold
 }
 
 /// Evenly spread from -1 to 1.

@@ -30,9 +30,11 @@ impl Guide {
         static ALL: LazyLock<Guide> = LazyLock::new(|| load(include_str!("../../guides/all.txt")));
         static BASIC: LazyLock<Guide> =
             LazyLock::new(|| load(include_str!("../../guides/basic.txt")));
+        static BUS: LazyLock<Guide> = LazyLock::new(|| load(include_str!("../../guides/bus.txt")));
         match macros {
             MacroSet::All => &ALL,
             MacroSet::Basic => &BASIC,
+            MacroSet::Bus => &BUS,
         }
     }
 

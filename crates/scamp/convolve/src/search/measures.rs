@@ -46,11 +46,17 @@ pub struct Anchors {
 
 impl Anchors {
     pub fn new(shapes: &Shapes, term: Term, region: Region) -> Self {
-        let mut nearest = [i32::MAX; 2];
+        let (mut above, mut below) = (i32::MAX, i32::MAX);
+        let gap_at = region.gaps();
         for tap in shapes.terms(term.shape) {
-            let side = &mut nearest[usize::from((tap.weight < 0) != term.transform.negated)];
-            *side = region.shifted(tap.place).gap().min(*side);
+            let gap = gap_at(tap.place);
+            above = above.min(if tap.weight > 0 { gap } else { i32::MAX });
+            below = below.min(if tap.weight < 0 { gap } else { i32::MAX });
+            if above | below == 0 {
+                break;
+            }
         }
+        let nearest = if term.transform.negated { [below, above] } else { [above, below] };
         let [positive, negative] = nearest.map(|gap| (gap < i32::MAX).then_some(gap));
         Self { positive, negative }
     }

@@ -3,6 +3,10 @@
 //!
 //! It uses plain multiplications and additions in a fixed order, so every processor agrees.
 
+use std::sync::LazyLock;
+
+pub static VECTORS: LazyLock<pulp::Arch> = LazyLock::new(pulp::Arch::new);
+
 /// `N` inputs in the context and in each member, and `H` units in each hidden layer.
 #[derive(Clone, Debug)]
 pub struct Network<const N: usize, const H: usize> {
@@ -35,18 +39,26 @@ impl<const N: usize, const H: usize> Network<N, H> {
         }
     }
 
-    #[inline(always)]
+    /// Uses the widest vectors that the processor has.
     pub fn score(&self, context: &[f32; N], members: &[[f32; N]]) -> f32 {
+        VECTORS.dispatch(
+            #[inline(always)]
+            || self.score_inline(context, members),
+        )
+    }
+
+    #[inline(always)]
+    fn score_inline(&self, context: &[f32; N], members: &[[f32; N]]) -> f32 {
         let layers = self.layers();
-        let hidden = spread(layers.context_hidden, context, [0.0; H]);
-        let mut total =
-            dot(layers.linear, context) + dot(layers.context_output, &hidden.map(rectify));
+        let softened = soften(context);
+        let mut hidden = [0.0; H];
+        pool(&mut hidden, spread(layers.context_hidden, &softened, [0.0; H]));
+        let mut total = dot(layers.linear, context) + dot(layers.context_output, &hidden);
         if !members.is_empty() {
-            let shared = spread(layers.context_to_member, context, [0.0; H]);
+            let shared = spread(layers.context_to_member, &softened, [0.0; H]);
             let mut pooled = [0.0; H];
             for member in members {
-                let hidden = spread(layers.member_hidden, member, shared);
-                pooled = std::array::from_fn(|unit| pooled[unit] + rectify(hidden[unit]));
+                pool(&mut pooled, spread(layers.member_hidden, &soften(member), shared));
             }
             total += dot(layers.member_output, &pooled);
         }
@@ -54,39 +66,53 @@ impl<const N: usize, const H: usize> Network<N, H> {
     }
 }
 
+/// Adds the positive ones of `sums` to `totals`.
 #[inline(always)]
-pub fn rectify(sum: f32) -> f32 {
-    if sum > 0.0 { sum } else { 0.0 }
+pub fn pool<const H: usize>(totals: &mut [f32; H], sums: [f32; H]) {
+    for unit in 0..H {
+        totals[unit] += if sums[unit] > 0.0 { sums[unit] } else { 0.0 };
+    }
 }
 
 /// Keeps large counts from swamping a hidden layer, so that it holds for large kernels too.
 #[inline(always)]
-pub fn soften(input: f32) -> f32 {
-    input / (2.0 + 0.125 * input.abs())
+pub fn soften<const N: usize>(inputs: &[f32; N]) -> [f32; N] {
+    let mut softened = *inputs;
+    for input in &mut softened {
+        *input /= 2.0 + 0.125 * input.abs();
+    }
+    softened
 }
 
-/// `sums` plus each row times its softened input.
+/// `sums` plus each row times its input.
 #[inline(always)]
 pub fn spread<const N: usize, const H: usize>(
     rows: &[[f32; H]],
     inputs: &[f32; N],
     mut sums: [f32; H],
 ) -> [f32; H] {
-    let softened: [f32; N] = std::array::from_fn(|index| soften(inputs[index]));
-    for (row, input) in rows.iter().zip(softened) {
+    // Two running sums, so that each addition need not wait for the last.
+    let mut odd = [0.0; H];
+    for (rows, inputs) in rows.as_chunks::<2>().0.iter().zip(inputs.as_chunks::<2>().0) {
         for unit in 0..H {
-            sums[unit] += row[unit] * input;
+            sums[unit] += rows[0][unit] * inputs[0];
+            odd[unit] += rows[1][unit] * inputs[1];
         }
+    }
+    for unit in 0..H {
+        sums[unit] += odd[unit];
     }
     sums
 }
 
-/// In eight running sums, which the compiler can keep in vector registers.
+/// In eight running sums, which the compiler can keep in a vector register.
 #[inline(always)]
 fn dot(weights: &[f32], inputs: &[f32]) -> f32 {
     let mut sums = [0.0; 8];
     for (weights, inputs) in weights.as_chunks::<8>().0.iter().zip(inputs.as_chunks::<8>().0) {
-        sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * inputs[lane]);
+        for lane in 0..8 {
+            sums[lane] += weights[lane] * inputs[lane];
+        }
     }
     ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 }

@@ -1,60 +1,182 @@
-//! What steps cost under each objective. The unit is a macro of two cycles.
+//! What steps and states cost under each objective.
+//!
+//! The guide counts instructions, and a state's cost is in macros of two cycles. Depth and noise
+//! add a penalty on top, so that their searches still head for short programs.
 
 use planish_filter::{MacroSet, Objective};
 
 use super::cues::{Cue, Cues};
 use super::description::{Description, Whole};
-use super::state::State;
-use super::step::Step;
+use super::measures::halvings;
+use super::state::{Goal, State};
+use super::step::{Source, Step};
 use crate::candidate::Candidate;
+use crate::noise;
 use crate::problem::Problem;
 use crate::program::Operation;
+use crate::shapes::Shapes;
+
+/// How many times as long as the best a program may be if its length is not the objective.
+const LEEWAY: f32 = 1.5;
+/// The part of its goal's exposure that an instruction still to be chosen is reckoned to have.
+const FUTURE_EXPOSURE: f32 = 0.8;
+/// What the chains that are not the longest count for.
+const OTHER_CHAINS: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Pricing {
-    /// What a halving costs beyond any other instruction.
+pub struct Pricing<'a> {
+    problem: &'a Problem,
+    /// Macros that one level of depth, or one bus write's variance, is worth.
+    pub emphasis: f32,
+    /// Whether values must stay under the problem's ceiling.
+    pub keeps_in_range: bool,
+    /// The cost of the cheapest instruction, and what a halving costs beyond that.
+    unit: f32,
     halving: f32,
 }
 
-impl Pricing {
-    pub fn new(problem: &Problem, objective: Objective) -> Self {
-        let slow = problem.macros == MacroSet::All && objective == Objective::Cycles;
-        Self { halving: if slow { 1.5 } else { 0.0 } }
+impl<'a> Pricing<'a> {
+    pub fn new(problem: &'a Problem) -> Self {
+        let (unit, halving) = match (problem.macros, problem.objective) {
+            (MacroSet::Bus, _) => (0.5, 1.5),
+            (MacroSet::All, Objective::Cycles) => (1.0, 1.5),
+            _ => (1.0, 0.0),
+        };
+        Self { problem, emphasis: 0.0, keeps_in_range: false, unit, halving }
     }
 
-    /// The most that the steps of a program may cost for it to be as good as `best`.
-    pub fn bound(&self, problem: &Problem, best: &Candidate) -> f32 {
-        let halvings =
-            best.program.nodes.iter().filter(|node| node.operation == Operation::Half).count();
-        let clearing =
-            problem.cleared.len().div_ceil(if problem.macros == MacroSet::Basic { 1 } else { 2 });
-        (best.listing.instructions.len() - clearing) as f32 + self.halving * halvings as f32
-    }
-
-    /// Adds the cost of `step` to `after`.
-    pub fn charge(&self, _problem: &Problem, before: &State, step: &Step, after: &mut State) {
-        if before.open_goal().is_none() {
-            after.cost += 1.0 + if step.operation == Operation::Half { self.halving } else { 0.0 };
+    fn price(&self, operation: Operation) -> f32 {
+        match operation {
+            Operation::Half | Operation::NegatedHalf => self.unit + self.halving,
+            Operation::Negation => 1.0,
+            _ => self.unit,
         }
     }
 
-    /// The cost of finishing a state that has about `instructions` left.
-    pub fn estimate(
-        &self,
-        _problem: &Problem,
-        _state: &State,
-        description: &Description,
-        instructions: f32,
-    ) -> f32 {
-        instructions + self.halving * description.get(Whole::Halvings)
+    /// The most that the steps of a program may cost for it to rival `best`.
+    pub fn bound(&self, best: &Candidate) -> f32 {
+        let steps: f32 =
+            best.program.instructions().map(|(_, node)| self.price(node.operation)).sum();
+        let cost = steps + crate::emit::arrivals(self.problem, &best.program) as f32;
+        let by_length = matches!(self.problem.objective, Objective::Macros | Objective::Cycles);
+        match (best.rank.overflows && self.keeps_in_range, by_length) {
+            (true, _) => 2.0 * LEEWAY * cost + 8.0,
+            (false, false) => LEEWAY * cost + 4.0,
+            (false, true) => cost,
+        }
     }
 
-    pub fn least(&self, _problem: &Problem, description: &Description) -> f32 {
-        description.fewest_instructions() + self.halving * description.get(Whole::Halvings)
+    /// Adds the cost of `step` to `after`. False if the step is not allowed at any price.
+    pub fn charge(&self, shapes: &Shapes, before: &State, step: &Step, after: &mut State) -> bool {
+        let goal = &before.goals[usize::from(step.goal)];
+        if !goal.is_open() {
+            after.cost += self.price(step.operation);
+            after.variance += goal.exposure * noise::added(self.problem.macros, step.operation);
+        }
+        let mut next_new = before.goals.len() - 1;
+        for operand in step.operands() {
+            next_new += usize::from(operand.is_new());
+            let index = match (operand.source, step.first.source) {
+                (Source::Live(live), _) | (Source::Sibling, Source::Live(live)) => {
+                    step.renumber(live)
+                }
+                _ => next_new - 1,
+            };
+            self.expose(goal, step.operation, &mut after.goals[index]);
+            if operand.source == Source::Fresh && self.overflows(shapes, &after.goals[index]) {
+                return false;
+            }
+        }
+        true
     }
 
-    /// What the policy, which counts instructions, misses about `step`.
-    pub fn bias(&self, _step: &Step, cues: &Cues) -> f32 {
-        self.halving * (cues.0[Cue::Halves as usize] - cues.0[Cue::HalvesDeepest as usize])
+    /// Notes that `reader` is made from `operand`.
+    fn expose(&self, reader: &Goal, operation: Operation, operand: &mut Goal) {
+        match self.problem.objective {
+            Objective::Depth => {
+                operand.height = operand.height.max(reader.height + u16::from(!operand.is_open()))
+            }
+            Objective::Noise => {
+                operand.exposure += reader.exposure * if operation.halves() { 0.25 } else { 1.0 }
+            }
+            Objective::Macros | Objective::Cycles => {}
+        }
+    }
+
+    fn overflows(&self, shapes: &Shapes, goal: &Goal) -> bool {
+        self.problem.ceiling.filter(|_| self.keeps_in_range).is_some_and(|ceiling| {
+            ceiling.range.peak(shapes.terms(goal.term.shape), goal.doublings() - self.problem.depth)
+                > ceiling.peak
+        })
+    }
+
+    /// What `state` has cost, with the penalty that it has earned so far.
+    pub fn spent(&self, state: &State) -> f32 {
+        state.cost
+            + if self.problem.objective == Objective::Noise {
+                self.emphasis * state.variance
+            } else {
+                0.0
+            }
+    }
+
+    /// The score of `state`, but for the instructions that the guide reckons are left.
+    pub fn base(&self, shapes: &Shapes, state: &State, description: &Description) -> f32 {
+        let penalty = match self.problem.objective {
+            Objective::Depth => self.depth(shapes, state),
+            Objective::Noise => self.variance_to_come(state, description),
+            Objective::Macros | Objective::Cycles => 0.0,
+        };
+        self.spent(state)
+            + self.halving * description.get(Whole::Halvings)
+            + self.emphasis * penalty
+    }
+
+    /// About how deep the program will be: each goal's digits meet in a balanced tree.
+    fn depth(&self, shapes: &Shapes, state: &State) -> f32 {
+        let chain = |goal: &Goal| {
+            let levels = (shapes[goal.term.shape].digits.pow(2)).ilog2() as f32 / 2.0
+                + halvings(self.problem, goal.term) as f32;
+            f32::from(goal.height) + if goal.is_input() { 0.0 } else { levels.max(1.0) }
+        };
+        let chains = || state.goals.iter().map(chain);
+        chains().fold(0.0, f32::max)
+            + OTHER_CHAINS * chains().sum::<f32>() / state.goals.len() as f32
+    }
+
+    fn variance_to_come(&self, state: &State, description: &Description) -> f32 {
+        let goals = state.goals.iter().filter(|goal| !goal.is_input()).zip(description.sizes());
+        let own = |(goal, (instructions, halvings)): (&Goal, (f32, f32))| {
+            let attenuation =
+                if halvings > 0.0 { FUTURE_EXPOSURE * FUTURE_EXPOSURE } else { FUTURE_EXPOSURE };
+            goal.exposure
+                * (2.0 * instructions * attenuation
+                    + 3.0 * halvings.min(1.0)
+                    + 0.7 * (halvings - 1.0).clamp(0.0, 1.0))
+        };
+        goals.map(own).sum()
+    }
+
+    /// The least that finishing a state can cost.
+    pub fn least(&self, description: &Description) -> f32 {
+        let (shapes, halvings) = (description.get(Whole::Shapes), description.get(Whole::Halvings));
+        let distinct =
+            if self.problem.macros == MacroSet::Bus { shapes } else { shapes + halvings };
+        let instructions =
+            distinct.max(description.parts.len() as f32) - description.get(Whole::Open);
+        self.unit * instructions + self.halving * halvings
+    }
+
+    /// What the policy misses about a step with `cues`.
+    pub fn bias(&self, cues: &Cues) -> f32 {
+        let halves = cues.0[Cue::Halves as usize];
+        match self.problem.objective {
+            Objective::Cycles if self.problem.macros == MacroSet::All => {
+                self.halving * (halves - cues.0[Cue::HalvesDeepest as usize])
+            }
+            // A halving quietens all that comes before it, so the value network should see each.
+            Objective::Noise => -2.0 * halves,
+            _ => 0.0,
+        }
     }
 }

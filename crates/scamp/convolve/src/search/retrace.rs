@@ -7,14 +7,24 @@ use rand::Rng;
 
 use super::beam::{Node, Searcher};
 use super::state::State;
-use super::step::{Operand, Source, Step};
+use super::step::{Operand, Source, Step, Storage};
 use crate::polynomial::{Polynomial, Transform, sum};
-use crate::program::{Operation, Program, Value};
+use crate::program::{self, Operation, Program, Value};
 use crate::shapes::Term;
 
 impl Searcher<'_> {
-    /// The node that keeps `count` of the last instructions of `program`, or as many as it can.
-    pub fn retrace(&mut self, program: &Program, count: usize, random: &mut impl Rng) -> Node {
+    /// Where a beam starts: after `count` of the last instructions of `program`, or as many as can
+    /// be kept.
+    pub fn start(
+        &mut self,
+        program: Option<&Program>,
+        count: usize,
+        random: &mut impl Rng,
+    ) -> Node {
+        if self.shapes.bytes() > self.most_bytes {
+            self.shapes.retain(std::iter::empty());
+        }
+        let Some(program) = program.filter(|_| count > 0) else { return self.end() };
         let mut readers = vec![0; program.nodes.len()];
         program
             .nodes
@@ -25,7 +35,8 @@ impl Searcher<'_> {
             (0..self.problem.inputs.len()).filter(|&channel| self.problem.inputs[channel].kept);
         let values = program.results.iter().copied().chain(kept).collect();
         let mut walk = Walk { node: self.end(), values };
-        let polynomials = program.evaluate(self.problem);
+        let traced =
+            Traced { program, values: program.evaluate(self.problem), dirt: program.dirt() };
         for _ in 0..count {
             let is_ready =
                 |&value: &Value| readers[value] == 0 && value >= self.problem.inputs.len();
@@ -35,7 +46,7 @@ impl Searcher<'_> {
                 let turn = random.random_range(1..ready.len());
                 ready.rotate_left(turn);
             }
-            let undo = |value| Some((value, self.undo(&walk, program, &polynomials, value)?));
+            let undo = |value| Some((value, self.undo(&walk, &traced, value)?));
             let Some((value, next)) = ready.into_iter().rev().find_map(undo) else { break };
             program.nodes[value].operands.iter().for_each(|&operand| readers[operand] -= 1);
             walk = next;
@@ -44,59 +55,85 @@ impl Searcher<'_> {
     }
 
     /// The walk before the instruction of `value`, if the registers allow that it comes now.
-    fn undo(
-        &mut self,
-        walk: &Walk,
-        program: &Program,
-        polynomials: &[Polynomial],
-        value: Value,
-    ) -> Option<Walk> {
-        let node = &program.nodes[value];
-        let radius = match (node.operation, node.operands.len()) {
-            (Operation::Sum, 1) => self.problem.move_radius(),
-            (Operation::Sum | Operation::Difference, 2) => self.problem.sum_radius(),
-            _ => 0,
-        };
+    fn undo(&mut self, walk: &Walk, traced: &Traced, value: Value) -> Option<Walk> {
+        let node = &traced.program.nodes[value];
+        let operation =
+            if node.operation == Operation::BusFromNews { Operation::Bus } else { node.operation };
         let mut walk = walk.clone();
         let mut goal = walk.values.iter().position(|&live| live == value)?;
-        let mut whole = polynomials[value].clone();
+        // What the operands still to be named add up to.
+        let mut whole = traced.values[value].clone();
         for index in 0..node.operands.len().max(2) - 1 {
-            let anchor = Transform::shift(-whole.first()?.place.pixel());
+            let origin = whole.first()?.place.pixel();
             let mut operand = |index: usize| {
-                let (operand, floats) = (node.operands[index], node.floats(index));
-                let shift = if floats { anchor.then(Transform::shift(node.shift)) } else { anchor };
-                let term = self.term(&polynomials[operand], shift)?;
-                Some((Operand { term, source: walk.source(operand), floats }, operand))
-            };
-            let first = operand(index)?;
-            let mut second =
-                if index + 2 == node.operands.len() { Some(operand(index + 1)?) } else { None };
-            if index + 2 < node.operands.len() {
-                whole = sum(&whole, node.transform(index).opposite(), &polynomials[first.1]);
-                second = Some((
+                let value = node.operands[index];
+                let storage = Storage {
+                    in_news: traced.program.is_in_news(value),
+                    dirty: traced.dirt[value],
+                };
+                let placed = Transform {
+                    negated: storage.dirty,
+                    ..Transform::shift(node.transform(index).shift - origin)
+                };
+                let term = self.term(&traced.values[value], placed)?;
+                Some((
                     Operand {
-                        term: self.term(&whole, anchor)?,
-                        source: Source::Open,
-                        floats: false,
+                        term,
+                        storage,
+                        source: walk.source(value),
+                        floats: node.floats(index),
                     },
                     value,
-                ));
-            }
+                ))
+            };
+            let first = operand(index)?;
+            let second = match node.operands.len() - index {
+                1 => None,
+                2 => Some(operand(index + 1)?),
+                _ => {
+                    whole = sum(&whole, node.transform(index).opposite(), &traced.values[first.1]);
+                    let dirty =
+                        node.operands[index + 1..].iter().any(|&operand| traced.dirt[operand]);
+                    let storage = Storage { in_news: operation == Operation::BusToNews, dirty };
+                    let term = self.term(
+                        &whole,
+                        Transform {
+                            negated: operation.is_bus_step() != dirty,
+                            ..Transform::shift(-origin)
+                        },
+                    )?;
+                    Some((
+                        Operand { term, storage, source: Source::Open, floats: storage.in_news },
+                        value,
+                    ))
+                }
+            };
+            let radius = if index == 0 { self.radius(node) } else { 0 };
             let step = Step {
                 goal: goal as u8,
-                operation: node.operation,
-                radius: radius as u8,
+                operation,
+                radius,
                 first: first.0,
-                second: second.map(|s| s.0),
+                second: second.map(|(operand, _)| operand),
             };
-            self.advance(&mut walk, step, [Some(first.1), second.map(|s| s.1)])?;
+            self.advance(&mut walk, step, [Some(first.1), second.map(|(_, value)| value)])?;
             goal = walk.values.len() - 1;
         }
         Some(walk)
     }
 
-    fn term(&mut self, polynomial: &Polynomial, shift: Transform) -> Option<Term> {
-        (!polynomial.is_empty()).then(|| self.shapes.intern(polynomial).then(shift))
+    /// How far an instruction like `node` can shift.
+    fn radius(&self, node: &program::Node) -> u8 {
+        match (node.operation, node.operands.len()) {
+            (Operation::Sum, 1) => self.problem.move_radius() as u8,
+            (Operation::Sum | Operation::Difference, 2) => self.problem.sum_radius() as u8,
+            (Operation::BusToNews | Operation::BusFromNews, _) => 1,
+            _ => 0,
+        }
+    }
+
+    fn term(&mut self, polynomial: &Polynomial, transform: Transform) -> Option<Term> {
+        (!polynomial.is_empty()).then(|| self.shapes.intern(polynomial).then(transform))
     }
 
     /// Takes `step`, whose operands are `values`.
@@ -122,6 +159,13 @@ impl Searcher<'_> {
             state.allows(self.problem, &step) && self.take(state, &step, &mut State::default());
         possible.then(|| walk.node = self.child(&walk.node, step, 0.0))
     }
+}
+
+/// A program, with what each value is and whether it is dirty.
+struct Traced<'a> {
+    program: &'a Program,
+    values: Vec<Polynomial>,
+    dirt: Vec<bool>,
 }
 
 /// A node, and the program's value for each of its goals.

@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::step::{Operand, Source, Step};
+use super::step::{Operand, Source, Step, Storage};
 use super::zone::{ORIGIN, Region, Zone};
 use crate::allocate::{extra_registers, may_overwrite};
 use crate::polynomial::Transform;
 use crate::problem::Problem;
+use crate::program::Operation;
 use crate::shapes::{Shapes, Term, mix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,8 +18,9 @@ pub enum Role {
     Input(u8),
     /// An output in this channel's register, so the two cannot be live at once.
     Replaces(u8),
-    /// The operands that the last instruction has yet to name.
-    Open,
+    /// The operands that the last instruction has yet to name, and the channel that its result
+    /// replaces. The goal is in `NEWS` if that result is, and dirty if one of those operands must be.
+    Open(Option<u8>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +28,51 @@ pub struct Goal {
     /// With no shift: the zone says where it is.
     pub term: Term,
     pub role: Role,
+    pub storage: Storage,
     /// Whether the open instruction reads it already.
     pub on_bus: bool,
+    /// Under the noise objective: the variance in the outputs for each unit of its own.
+    pub exposure: f32,
+    /// Under the depth objective: the longest chain from it to an output.
+    pub height: u16,
 }
 
 impl Goal {
     fn new(term: Term, role: Role) -> Self {
-        Self { term: term.then(Transform::shift(-term.transform.shift)), role, on_bus: false }
+        Self {
+            term: term.then(Transform::shift(-term.transform.shift)),
+            role,
+            storage: Storage::PLAIN,
+            on_bus: false,
+            exposure: 0.0,
+            height: 0,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.role, Role::Open(_))
+    }
+
+    pub fn holds_news(&self) -> bool {
+        self.storage.in_news && !self.is_open()
+    }
+
+    fn holds_register(&self) -> bool {
+        !self.storage.in_news && !self.is_open()
+    }
+
+    /// Whether a bus step that makes it must read a dirty operand.
+    pub fn needs_dirty_operand(&self) -> bool {
+        self.storage.dirty == self.is_open()
+    }
+
+    /// The channel whose register it must be in.
+    fn replaces(&self) -> Option<u8> {
+        match self.role {
+            Role::Replaces(channel) => Some(channel),
+            Role::Open(channel) => channel,
+            Role::Free | Role::Input(_) => None,
+        }
     }
 
     pub fn is_input(&self) -> bool {
@@ -50,6 +90,8 @@ pub struct State {
     pub zone: Zone,
     /// What the steps so far have cost.
     pub cost: f32,
+    /// Under the noise objective: what those steps add to the outputs.
+    pub variance: f32,
 }
 
 impl State {
@@ -70,9 +112,13 @@ impl State {
             wanted.push((shapes.intern(&problem.input(channel)), Role::Input(channel as u8)));
         }
         Self {
-            goals: wanted.iter().map(|&(term, role)| Goal::new(term, role)).collect(),
+            goals: wanted
+                .iter()
+                .map(|&(term, role)| Goal { exposure: 1.0, ..Goal::new(term, role) })
+                .collect(),
             zone: Zone::fixed(wanted.iter().map(|(term, _)| term.transform.shift)),
             cost: 0.0,
+            variance: 0.0,
         }
     }
 
@@ -82,40 +128,34 @@ impl State {
 
     /// The index of the open goal, which is always the last.
     pub fn open_goal(&self) -> Option<usize> {
-        self.goals.last().filter(|goal| goal.role == Role::Open).map(|_| self.goals.len() - 1)
+        self.goals.last().filter(|goal| goal.is_open()).map(|_| self.goals.len() - 1)
     }
 
-    /// Whether `step` keeps within the registers, and puts none of them on the bus twice.
+    /// Whether `step` keeps within the registers, and leaves `NEWS` to the goal that holds it.
     pub fn allows(&self, problem: &Problem, step: &Step) -> bool {
         let goal = &self.goals[usize::from(step.goal)];
-        let mut dying = [false; 2];
-        for (index, operand) in step.operands().enumerate() {
-            dying[index] = operand.is_new();
-            let reused = match operand.source {
-                Source::Live(live) => self.goals[usize::from(live)].on_bus,
-                _ => false,
-            };
-            if reused {
-                return false;
-            }
-        }
-        let taken =
-            step.operands().filter(|o| matches!(o.source, Source::Fresh | Source::Input)).count();
-        let extra = match goal.role {
-            Role::Open => 0,
-            _ => extra_registers(problem.macros, step.operation, &dying),
+        let dying = [Some(step.first), step.second]
+            .map(|operand| operand.is_some_and(|o| o.is_new() && !o.storage.in_news));
+        let extra = match step.operation {
+            Operation::Sum if goal.is_open() => 0,
+            operation => extra_registers(problem.macros, operation, &dying),
         };
-        self.goals.len() - 1 + taken + extra <= problem.names.len()
+        let taken = step.operands().filter(Operand::takes_register).count();
+        let held = self.goals.iter().filter(|goal| goal.holds_register()).count();
+        let needs_news = !step.operation.is_bus_step()
+            || step.operands().any(|o| o.storage.in_news && o.source == Source::Fresh);
+        held - usize::from(goal.holds_register()) + taken + extra <= problem.names.len()
+            && !(needs_news && self.goals.iter().any(Goal::holds_news))
     }
 
     /// Whether operand `index` of `step` can be `channel` as it arrives, with no output in its way.
     pub fn admits_input(&self, problem: &Problem, step: &Step, index: usize, channel: u8) -> bool {
-        self.goals.iter().enumerate().all(|(other, goal)| match goal.role {
-            Role::Replaces(replaced) if replaced == channel => {
+        self.goals.iter().enumerate().all(|(other, goal)| match goal.replaces() {
+            Some(replaced) if replaced == channel => {
                 other == usize::from(step.goal)
                     && may_overwrite(problem.macros, step.operation, index)
             }
-            role => role != Role::Input(channel),
+            _ => goal.role != Role::Input(channel),
         })
     }
 
@@ -125,7 +165,7 @@ impl State {
             return false;
         }
         let stays_open = step.operands().any(|operand| operand.source == Source::Open);
-        after.cost = self.cost;
+        (after.cost, after.variance) = (self.cost, self.variance);
         after.goals.clear();
         for (index, goal) in
             self.goals.iter().enumerate().filter(|&(i, _)| i != usize::from(step.goal))
@@ -133,13 +173,17 @@ impl State {
             let read = step.first.source == Source::Live(index as u8);
             after.goals.push(Goal { on_bus: stays_open && (read || goal.on_bus), ..*goal });
         }
-        for Operand { term, source, .. } in step.operands().filter(Operand::is_new) {
+        for Operand { term, source, storage, .. } in step.operands().filter(Operand::is_new) {
             let role = match source {
                 Source::Input => Role::Input(shapes.terms(term.shape)[0].place.channel() as u8),
-                Source::Open => Role::Open,
+                Source::Open => Role::Open(self.goals[usize::from(step.goal)].replaces()),
                 _ => Role::Free,
             };
-            after.goals.push(Goal { on_bus: stays_open, ..Goal::new(term, role) });
+            after.goals.push(Goal {
+                storage,
+                on_bus: stays_open && source != Source::Open,
+                ..Goal::new(term, role)
+            });
         }
         true
     }
@@ -156,11 +200,19 @@ impl State {
             let role = match goal.role {
                 Role::Free => 0,
                 Role::Input(_) => 1,
-                Role::Open => 2,
+                Role::Open(_) => 2,
                 Role::Replaces(channel) => 3 + u64::from(channel),
             };
+            let flags = [
+                goal.on_bus,
+                goal.term.transform.negated,
+                goal.storage.in_news,
+                goal.storage.dirty,
+            ];
             let marks =
-                role << 2 | u64::from(goal.on_bus) << 1 | u64::from(goal.term.transform.negated);
+                flags.into_iter().fold(u64::from(goal.height) << 8 | role, |marks, flag| {
+                    marks << 1 | u64::from(flag)
+                });
             key.family = key.family.wrapping_add(family);
             key.exact =
                 key.exact.wrapping_add(mix(mix(family ^ marks) ^ self.region(index).bits()));

@@ -22,16 +22,43 @@ pub enum Source {
     Open,
 }
 
+/// How a value is held. Only raw bus steps make any but [`Storage::PLAIN`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub in_news: bool,
+    /// Whether it carries the write offset. It is then minus its term: one bus step adds the offset
+    /// and negates, so this natural sign is the one that says what is left to do.
+    pub dirty: bool,
+}
+
+impl Storage {
+    pub const PLAIN: Self = Self { in_news: false, dirty: false };
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
     /// Its shift is from the goal's position.
     pub term: Term,
+    pub storage: Storage,
     pub source: Source,
     /// Whether the instruction shifts it.
     pub floats: bool,
 }
 
 impl Operand {
+    pub fn fixed(term: Term) -> Self {
+        Self { term, storage: Storage::PLAIN, source: Source::Fresh, floats: false }
+    }
+
+    pub fn floating(term: Term) -> Self {
+        Self { floats: true, ..Self::fixed(term) }
+    }
+
+    /// Whether it needs a general register that no goal has yet.
+    pub fn takes_register(&self) -> bool {
+        matches!(self.source, Source::Fresh | Source::Input) && !self.storage.in_news
+    }
+
     pub fn is_new(&self) -> bool {
         matches!(self.source, Source::Fresh | Source::Input | Source::Open)
     }

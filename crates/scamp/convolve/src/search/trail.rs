@@ -39,16 +39,27 @@ impl Trail {
             let result = match (step.second.map(|second| second.source), &operands[..]) {
                 // The node for the open operands was the last one made: this step completes it.
                 (Some(Source::Open), &[first, open]) => {
-                    program.nodes[open].operands.insert(0, first);
+                    let node = &mut program.nodes[open];
+                    node.operands.insert(0, first);
+                    node.shift = node.shift + shift;
                     open
                 }
                 _ => program.push(step.operation, &operands, shift),
             };
-            debug_assert_ne!(step.operation, Operation::Input);
+            put_news_first(&mut program, result);
             values.insert(step.goal.into(), result);
         }
         program.results = values[..problem.targets.len()].to_vec();
         Some(program)
+    }
+}
+
+/// Marks a bus step that reads `NEWS`.
+fn put_news_first(program: &mut Program, value: Value) {
+    let operands = &program.nodes[value].operands;
+    if let Some(index) = operands.iter().position(|&operand| program.is_in_news(operand)) {
+        program.nodes[value].operands.swap(0, index);
+        program.nodes[value].operation = Operation::BusFromNews;
     }
 }
 

@@ -81,6 +81,16 @@ impl Region {
         -i32::from(u.min(v).min(0))
     }
 
+    /// A function from a shift to the gap that the region has after it.
+    pub fn gaps(self) -> impl Fn(Place) -> i32 {
+        let ([most_u, most_v], [less_u, less_v]) =
+            (self.most.0.map(i32::from), self.least_negated.0.map(i32::from));
+        move |shift| {
+            let (u, v) = (shift.x() + shift.y(), shift.x() - shift.y());
+            -(most_u + u).min(most_v + v).min(less_u - u).min(less_v - v).min(0)
+        }
+    }
+
     /// Its two widths, added.
     pub fn slack(self) -> i32 {
         let [u, v] = (self.most + self.least_negated).0;

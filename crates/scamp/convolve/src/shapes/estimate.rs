@@ -8,6 +8,11 @@ use crate::polynomial::{Monomial, Polynomial, Transform, digit_count, sum};
 /// What a change of scale inside a shape is charged, for each doubling, in additions.
 const RESCALING: f32 = 0.25;
 
+/// The moves that cover `pixels`, beyond what the additions carry for nothing.
+fn moves(pixels: i32) -> f32 {
+    0.5 * pixels.max(0) as f32
+}
+
 /// A polynomial as `common + transform(common) + rest`.
 pub struct Factoring {
     pub common: Polynomial,
@@ -79,7 +84,8 @@ impl Factoring {
 impl Shapes {
     pub(super) fn estimate(&mut self, id: ShapeId, terms: &[Monomial]) -> f32 {
         let digits = self[id].digits;
-        let mut fewest = (digits - 1) as f32;
+        let mut fewest =
+            (digits - 1) as f32 + moves(self[id].spread() - 2 * (self[id].taps() as i32 - 1));
         if digits < 4 {
             return fewest;
         }
@@ -109,7 +115,10 @@ impl Shapes {
         }
         let common = self.intern(&factoring.common);
         let rescaling = RESCALING * f32::from(factoring.transform.doublings.abs());
-        let pair = self[common.shape].additions + 1.0 + rescaling;
+        let pair = self[common.shape].additions
+            + 1.0
+            + rescaling
+            + moves(factoring.transform.shift.length() - 2);
         if factoring.rest.is_empty() {
             return pair;
         }

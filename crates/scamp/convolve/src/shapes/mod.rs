@@ -41,7 +41,7 @@ impl Term {
 pub struct Shape {
     terms: Range<u32>,
     pub hash: u64,
-    /// An estimate of the additions that it takes alone.
+    /// An estimate of the additions that it takes alone, with the moves between far taps.
     pub additions: f32,
     pub digits: u32,
     pub negative_digits: u32,
@@ -101,7 +101,7 @@ impl Shape {
 
     /// The part of its plain additions that its own structure does not save.
     fn density(&self) -> f32 {
-        self.additions / (self.digits.max(2) - 1) as f32
+        (self.additions / (self.digits.max(2) - 1) as f32).min(1.5)
     }
 }
 

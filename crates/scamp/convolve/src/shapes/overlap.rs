@@ -130,7 +130,9 @@ impl Correlator {
                     common_canonical(weight, other)
                 };
                 let totals = &mut self.cells[(cell - other_cell) as usize];
-                *totals = std::array::from_fn(|lane| totals[lane].saturating_add(counts[lane]));
+                for (total, count) in totals.iter_mut().zip(counts) {
+                    *total = total.saturating_add(count);
+                }
             }
         }
         self.taps = taps;
@@ -141,8 +143,10 @@ impl Correlator {
 
     /// The most digits at any shift.
     fn peaks(&self) -> Lanes {
-        let higher =
-            |most: Lanes, cell: &Lanes| std::array::from_fn(|lane| most[lane].max(cell[lane]));
+        let higher = |mut most: Lanes, cell: &Lanes| {
+            most.iter_mut().zip(cell).for_each(|(most, &digits)| *most = digits.max(*most));
+            most
+        };
         self.cells.iter().fold(Lanes::default(), higher)
     }
 
@@ -158,6 +162,14 @@ impl Correlator {
         let lane = lane(negated, doublings);
         let cell = self.cells.iter().position(|cell| cell[lane] == peaks[lane]).unwrap_or(0);
         self.alignment(cell, negated, doublings)
+    }
+
+    /// The shifts and signs that share exactly `digits` with no change of scale.
+    fn repeats(&self, digits: u8) -> u8 {
+        let matches = |cell: &Lanes| {
+            u8::from(cell[lane(false, 0)] == digits) + u8::from(cell[lane(true, 0)] == digits)
+        };
+        self.cells.iter().map(matches).fold(0, u8::saturating_add)
     }
 
     /// The alignment that is worth most.
@@ -196,12 +208,21 @@ impl Correlator {
 pub struct Sharing {
     /// At the scales that they have, and with a factor of two, and with a larger one.
     pub digits: [u8; 3],
+    /// How many shifts and signs give the first of those counts.
+    pub repeats: u8,
     /// The shift and sign of the second shape that give the first of those counts.
     pub shift: Place,
     pub negated: bool,
 }
 
 impl Sharing {
+    /// The additions that the other polynomial saves by using one of `digits` whole, each time
+    /// that it holds it. Later uses may overlap, and count for less.
+    pub fn cover(&self, digits: u32) -> f32 {
+        let uses = 0.5 + 0.5 * f32::from(self.repeats);
+        if u32::from(self.digits[0]) == digits { uses * (digits - 1) as f32 } else { 0.0 }
+    }
+
     /// The additions that computing the common part once would save, were it plain digits.
     fn plain_additions(&self) -> f32 {
         let [same, near, far] = self.digits.map(f32::from);
@@ -263,14 +284,12 @@ impl Shapes {
         if self.sharing.0[slot].0 != key {
             self.correlate(a, b, doublings, false);
             let peaks = self.correlator.peaks();
-            let mut digits = [0; 3];
-            for (negated, scale) in lanes() {
-                let most = &mut digits[scale.unsigned_abs().min(2) as usize];
-                *most = peaks[lane(negated, scale)].max(*most);
-            }
+            let at = |scale: i8| peaks[lane(false, scale)].max(peaks[lane(true, scale)]);
+            let digits = [at(0), at(1).max(at(-1)), at(2).max(at(-2)).max(at(3)).max(at(-3))];
             let negated = peaks[lane(true, 0)] > peaks[lane(false, 0)];
             let shift = self.correlator.peak(&peaks, negated, 0).transform.shift;
-            self.sharing.0[slot] = (key, Sharing { digits, shift, negated });
+            let repeats = self.correlator.repeats(digits[0]);
+            self.sharing.0[slot] = (key, Sharing { digits, repeats, shift, negated });
         }
         self.sharing.0[slot].1
     }

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::search::network::{Network, rectify, soften, spread};
+use crate::search::network::{Network, VECTORS, soften, spread};
 
 /// Lessons to a step of descent.
 const BATCH: usize = 16;
@@ -79,13 +79,17 @@ impl<const N: usize, const H: usize> Learner<N, H> {
             let (wanted, given) = (entry.merit / merits, (lowest - score).exp() / odds);
             loss += wanted * (wanted.max(1e-9) / given.max(1e-9)).ln();
             if (wanted - given).abs() > 1e-3 {
-                self.back_propagate(entry, wanted - given);
+                VECTORS.dispatch(
+                    #[inline(always)]
+                    || self.back_propagate(entry, wanted - given),
+                );
             }
         }
         loss
     }
 
     /// Adds `slope` times the gradient of the entry's score.
+    #[inline(always)]
     fn back_propagate(&mut self, entry: &Entry<N>, slope: f32) {
         let layers = self.network.layers();
         let (linear, rest) = self.gradient.split_at_mut(N);
@@ -94,27 +98,21 @@ impl<const N: usize, const H: usize> Learner<N, H> {
             .iter_mut()
             .zip(entry.context)
             .for_each(|(gradient, input)| *gradient += slope * input);
-        let through = |hidden: [f32; H], output: &[f32], gradient: &mut [f32; H]| -> [f32; H] {
-            *gradient = std::array::from_fn(|unit| gradient[unit] + slope * rectify(hidden[unit]));
-            std::array::from_fn(|unit| if hidden[unit] > 0.0 { slope * output[unit] } else { 0.0 })
-        };
-        let hidden = spread(layers.context_hidden, &entry.context, [0.0; H]);
-        add_outer(rows, &entry.context, through(hidden, layers.context_output, &mut outputs[0]));
+        let context = soften(&entry.context);
+        let hidden = spread(layers.context_hidden, &context, [0.0; H]);
+        add_outer(rows, &context, through(hidden, layers.context_output, slope, &mut outputs[0]));
         if entry.members.is_empty() {
             return;
         }
-        let shared = spread(layers.context_to_member, &entry.context, [0.0; H]);
-        let mut pooled = [0.0; H];
-        for member in &entry.members {
-            let slopes = through(
-                spread(layers.member_hidden, member, shared),
-                layers.member_output,
-                &mut outputs[1],
-            );
-            add_outer(&mut rows[2 * N..], member, slopes);
-            pooled = std::array::from_fn(|unit| pooled[unit] + slopes[unit]);
+        let shared = spread(layers.context_to_member, &context, [0.0; H]);
+        let mut pooled = [[0.0; H]];
+        for member in entry.members.iter().map(soften) {
+            let hidden = spread(layers.member_hidden, &member, shared);
+            let slopes = through(hidden, layers.member_output, slope, &mut outputs[1]);
+            add_outer(&mut rows[2 * N..], &member, slopes);
+            add_outer(&mut pooled, &[1.0], slopes);
         }
-        add_outer(&mut rows[N..], &entry.context, pooled);
+        add_outer(&mut rows[N..], &context, pooled[0]);
     }
 
     fn descend(&mut self, rate: f32) {
@@ -136,13 +134,33 @@ impl<const N: usize, const H: usize> Learner<N, H> {
     }
 }
 
+/// Takes `slope` back through an output layer: adds to its `gradient`, and returns the slope at
+/// each hidden unit.
+#[inline(always)]
+fn through<const H: usize>(
+    hidden: [f32; H],
+    output: &[f32],
+    slope: f32,
+    gradient: &mut [f32; H],
+) -> [f32; H] {
+    let mut slopes = [0.0; H];
+    for (unit, &weight) in output[..H].iter().enumerate() {
+        let active = if hidden[unit] > 0.0 { slope } else { 0.0 };
+        gradient[unit] += active * hidden[unit];
+        slopes[unit] = active * weight;
+    }
+    slopes
+}
+
+#[inline(always)]
 fn add_outer<const N: usize, const H: usize>(
     rows: &mut [[f32; H]],
     inputs: &[f32; N],
     slopes: [f32; H],
 ) {
-    for (row, &input) in rows.iter_mut().zip(inputs).filter(|(_, input)| **input != 0.0) {
-        let input = soften(input);
-        *row = std::array::from_fn(|unit| row[unit] + input * slopes[unit]);
+    for (row, input) in rows.iter_mut().zip(inputs) {
+        for unit in 0..H {
+            row[unit] += input * slopes[unit];
+        }
     }
 }

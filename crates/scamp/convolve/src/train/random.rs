@@ -112,7 +112,7 @@ fn quantised(weights: Vec<f64>, one: i32) -> Vec<i32> {
 /// A product of short factors, or small weights that mirror about the centre.
 fn profile(side: usize, random: &mut impl Rng) -> Vec<i32> {
     let mut weights = vec![1];
-    if random.random_bool(0.5) {
+    if side <= 5 && random.random_bool(0.5) {
         for _ in 1..side {
             let sign = if random.random_bool(0.8) { 1 } else { -1 };
             let padded = || [0].iter().chain(&weights).chain(&[0]);
@@ -120,7 +120,10 @@ fn profile(side: usize, random: &mut impl Rng) -> Vec<i32> {
         }
         return weights;
     }
-    let (most, sign) = (random.random_range(1..6), if random.random_bool(0.7) { 1 } else { -1 });
+    let (most, sign) = (
+        random.random_range(1..if side > 5 { 3 } else { 6 }),
+        if random.random_bool(0.7) { 1 } else { -1 },
+    );
     let half: Vec<_> = (0..side.div_ceil(2)).map(|_| random.random_range(1..=most)).collect();
     let weight = |index: usize| match index.cmp(&(side - 1 - index)) {
         std::cmp::Ordering::Less => half[index],
@@ -138,13 +141,13 @@ pub fn any_filter(random: &mut impl Rng) -> Filter {
         [Positive, Signed, Learned, Separable, Round][pick(&[0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 4])];
     let structured = matches!(kind, Separable | Round);
     let side = if structured {
-        pick(&[3, 3, 4, 5, 5, 5, 7])
+        pick(&[3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 5, 7, 7, 7, 9])
     } else {
         pick(&[2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7])
     };
     let outputs = match side {
         _ if structured => pick(&[1, 1, 2]),
-        ..=3 => pick(&[1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 6, 8]),
+        ..=3 => pick(&[1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 6, 8, 8, 12]),
         _ => pick(&[1, 1, 1, 1, 1, 2]),
     };
     let recipe = Recipe {
@@ -165,7 +168,7 @@ pub fn any_filter(random: &mut impl Rng) -> Filter {
             1
         },
         registers: if outputs > 4 {
-            pick(&[12, 18])
+            outputs + pick(&[4, 6, 10])
         } else {
             pick(&[4, 5, 6, 6, 6, 6, 6, 6, 6, 6, 6, 8, 12]).max(outputs + 2)
         },
@@ -179,6 +182,15 @@ pub fn any_filter(random: &mut impl Rng) -> Filter {
             .map(|w| w.unsigned_abs())
             .max();
         filter.depth = filter.depth.max(largest.unwrap_or(1).ilog2());
+    }
+    if side <= 5 && random.random_bool(0.05) {
+        let spacing = random.random_range(2..=4);
+        for Output { kernel, .. } in &mut filter.outputs {
+            *kernel = kernel
+                .iter()
+                .map(|(tap, &w)| (Tap { x: tap.x * spacing, y: tap.y * spacing, ..*tap }, w))
+                .collect();
+        }
     }
     filter
 }

@@ -1,6 +1,5 @@
 //! Watches one beam, and turns what it did into lessons.
 
-use planish_filter::Objective;
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
@@ -12,7 +11,7 @@ use crate::program::Program;
 use crate::search::beam::{Node, Searcher, Supervisor, Sweep, knob};
 use crate::search::cues::{CUES, Cues};
 use crate::search::description::{Description, FEATURES};
-use crate::search::pricing::Pricing;
+
 use crate::search::state::{Key, State};
 use crate::search::step::Step;
 
@@ -33,6 +32,7 @@ pub struct Lessons {
 struct Sighting {
     key: u64,
     cost: f32,
+    base: f32,
     description: Description,
     in_beam: bool,
 }
@@ -51,6 +51,7 @@ struct Recorder {
     to_go: FxHashMap<u64, f32>,
     best: f32,
     levels: Vec<Vec<Sighting>>,
+    level: usize,
     expansions: Vec<Expansion>,
     /// One state in so many has its steps kept.
     sampling: u64,
@@ -63,30 +64,30 @@ pub fn lessons(
     width: usize,
     random: &mut impl Rng,
 ) -> Option<Lessons> {
-    let mut searcher =
-        Searcher::new(problem, guide, Pricing::new(problem, Objective::Macros), usize::MAX);
-    let digits: u32 =
-        problem.targets.iter().map(|target| crate::polynomial::digit_count(&target.kernel)).sum();
+    let mut searcher = Searcher::new(problem, guide, usize::MAX);
+    let digits = problem.digits();
     let mut recorder = Recorder {
-        bound: (2 * digits + 20) as f32,
+        bound: (2 * digits * problem.spacing as u32 + 20) as f32,
         edges: Vec::new(),
         to_go: FxHashMap::default(),
         best: f32::INFINITY,
         levels: vec![Vec::new()],
+        level: 0,
         expansions: Vec::new(),
-        sampling: width as u64,
+        sampling: 2 * width as u64,
     };
     let width = (width * 30 / digits.max(30) as usize).max(4);
-    let end = searcher.end();
-    searcher.beam(
-        end,
-        Sweep { width, jitter: knob("TJ", 0.2), seed: random.random() },
-        &mut recorder,
-    );
+    for rival in 0..knob("RIVALS", 3.0) as usize {
+        let (end, jitter) = (searcher.end(), if rival == 0 { 0.1 } else { 0.2 });
+        let slant = if rival == 0 { 0.0 } else { knob("TS", 0.4) };
+        recorder.level = 0;
+        searcher.beam(end, Sweep { width, jitter, slant, seed: random.random() }, &mut recorder);
+    }
     if recorder.best.is_infinite() {
         return None;
     }
-    for &(parent, child, cost) in recorder.edges.iter().rev() {
+    // Twice, because a beam may run into a state that an earlier one finished.
+    for &(parent, child, cost) in recorder.edges.iter().rev().chain(recorder.edges.iter().rev()) {
         if let Some(&rest) = recorder.to_go.get(&child) {
             let known = recorder.to_go.entry(parent).or_insert(f32::INFINITY);
             *known = known.min(cost + rest);
@@ -105,14 +106,15 @@ impl Recorder {
         mut level: Vec<Sighting>,
         random: &mut impl Rng,
     ) -> Option<Lesson<FEATURES>> {
+        level.sort_by_key(|sighting| (sighting.key, !sighting.in_beam));
+        level.dedup_by_key(|sighting| sighting.key);
         level.shuffle(random);
         let mut allowances = [WINNERS, LOSERS, REJECTS];
         let mut entries = Vec::new();
-        for Sighting { key, cost, description, in_beam } in level {
+        for Sighting { key, cost, base, description, in_beam } in level {
             let merit = match self.to_go.get(&key).map(|rest| cost + rest - self.best) {
                 Some(..=0.0) => 1.0,
-                Some(_) => continue,
-                None => 0.0,
+                _ => 0.0,
             };
             let allowance = &mut allowances[if merit > 0.0 { 0 } else { 2 - usize::from(in_beam) }];
             if *allowance > 0 {
@@ -120,7 +122,7 @@ impl Recorder {
                 entries.push(Entry {
                     context: description.whole,
                     members: description.parts,
-                    base: cost,
+                    base,
                     merit,
                 });
             }
@@ -173,8 +175,12 @@ impl Supervisor for Recorder {
         self.bound = self.best;
     }
 
+    fn wants_every_step(&self, parent: &Node) -> bool {
+        parent.key.exact.is_multiple_of(self.sampling)
+    }
+
     fn proposed(&mut self, parent: &Node, step: &Step, cues: &Cues, score: f32) {
-        if !parent.key.exact.is_multiple_of(self.sampling) {
+        if !self.wants_every_step(parent) {
             return;
         }
         match self.expansions.last_mut() {
@@ -191,14 +197,17 @@ impl Supervisor for Recorder {
         self.edges.push((parent.key.exact, key.exact, child.cost - parent.state.cost));
     }
 
-    fn judged(&mut self, child: &State, key: Key, description: &Description, _score: f32) {
+    fn judged(&mut self, searcher: &Searcher, child: &State, key: Key) {
+        let description = &searcher.description;
+        let base = searcher.pricing.base(&searcher.shapes, child, description);
         let sighting = Sighting {
             key: key.exact,
             cost: child.cost,
+            base,
             description: description.clone(),
             in_beam: false,
         };
-        self.levels.last_mut().expect("a level is under way").push(sighting);
+        self.levels[self.level].push(sighting);
     }
 
     fn level_done(&mut self, beam: &[Node]) {
@@ -207,9 +216,10 @@ impl Supervisor for Recorder {
         // Open states were expanded within the level.
         expanded
             .extend(self.edges.iter().rev().take_while(|edge| edge.2 == 0.0).map(|edge| edge.0));
-        for sighting in self.levels.last_mut().expect("a level is under way") {
-            sighting.in_beam = expanded.contains(&sighting.key);
+        for sighting in &mut self.levels[self.level] {
+            sighting.in_beam |= expanded.contains(&sighting.key);
         }
-        self.levels.push(Vec::new());
+        self.level += 1;
+        self.levels.resize_with(self.levels.len().max(self.level + 1), Vec::new);
     }
 }

@@ -1,12 +1,14 @@
 //! The steps that are worth trying from a state.
 
+mod forms;
+
 use planish_filter::MacroSet;
 use smallvec::SmallVec;
 
+use self::forms::Parts;
 use super::cues::{Cues, Expansion, Savings};
-use super::measures::halvings;
-use super::state::{Role, State};
-use super::step::{Operand, Source, Step};
+use super::state::{Goal, State};
+use super::step::{Operand, Source, Step, Storage};
 use super::zone::ORIGIN;
 use crate::polynomial::Transform;
 use crate::problem::Problem;
@@ -16,18 +18,22 @@ use crate::shapes::{Shapes, Term};
 /// With more goals than this, only the largest and the newest are split. More find the same
 /// programs again in other orders.
 const FOCUS: usize = 4;
-/// Other goals around which a goal is split: those with which it shares most.
-const PARTNERS: usize = 5;
 /// Small pieces that are tried from one list of splits, of those that reuse a live value and of
 /// those that do not.
 const NIBBLES: [usize; 2] = [16, 12];
 
-/// Calls `offer` with each step and its cues.
+/// Takes the steps from a state.
+pub trait Audience {
+    /// Whether a step might be wanted if its cues were as good as these.
+    fn might_want(&mut self, cues: &Cues) -> bool;
+    fn offer(&mut self, step: &Step, cues: &Cues);
+}
+
 pub fn successors(
     problem: &Problem,
     shapes: &mut Shapes,
     state: &State,
-    offer: &mut impl FnMut(&Step, &Cues),
+    audience: &mut impl Audience,
 ) {
     let mut goals: SmallVec<[usize; 8]> = match state.open_goal() {
         Some(open) => [open].into_iter().collect(),
@@ -40,31 +46,27 @@ pub fn successors(
     });
     for (rank, goal) in goals.into_iter().enumerate() {
         let expansion = Expansion::new(problem, shapes, state, goal);
-        let mut generator = Generator { expansion, shapes, offer };
-        if state.goals[goal].role != Role::Open {
-            generator.unary();
+        let mut generator = Generator { expansion, shapes, audience };
+        if !state.goals[goal].is_open() {
+            generator.unary_forms();
         }
         generator.binary(rank < FOCUS);
     }
 }
 
-struct Generator<'a, F> {
+struct Generator<'a, A> {
     expansion: Expansion<'a>,
     shapes: &'a mut Shapes,
-    offer: &'a mut F,
-}
-
-fn operand(term: Term, floats: bool) -> Operand {
-    Operand { term, source: Source::Fresh, floats }
+    audience: &'a mut A,
 }
 
 fn negative(term: Term) -> Term {
     term.then(Transform::default().opposite())
 }
 
-impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
-    fn term(&self) -> Term {
-        self.expansion.state.goals[self.expansion.goal].term
+impl<A: Audience> Generator<'_, A> {
+    fn goal(&self) -> Goal {
+        self.expansion.state.goals[self.expansion.goal]
     }
 
     fn step(
@@ -77,46 +79,19 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
         Step { goal: self.expansion.goal as u8, operation, radius: radius as u8, first, second }
     }
 
-    fn unary(&mut self) {
-        let (problem, term) = (self.expansion.problem, self.term());
-        let savings = [self.expansion.savings(self.shapes, term), Savings::default()];
-        self.resolve(
-            self.step(Operation::Sum, problem.move_radius(), operand(term, true), None),
-            savings,
-        );
-        self.resolve(
-            self.step(Operation::Negation, 0, operand(negative(term), false), None),
-            savings,
-        );
-        let doubled = term.then(Transform::scale(1));
-        let has_larger_twin = |(_, other): (usize, Term)| {
-            other.shape == term.shape && other.transform.doublings > term.transform.doublings
-        };
-        if halvings(problem, term) > 0 || self.expansion.others().any(has_larger_twin) {
-            let savings = [self.expansion.savings(self.shapes, doubled), Savings::default()];
-            self.resolve(self.step(Operation::Half, 0, operand(doubled, false), None), savings);
-        }
-    }
-
     /// Out of focus, a goal is split only if it is all but made.
     fn binary(&mut self, in_focus: bool) {
-        let term = self.term();
+        let term = self.goal().term;
         let digits = self.shapes[term.shape].digits;
-        let needs_doubling = term.transform.doublings > self.expansion.problem.depth;
+        let half = term.then(Transform::scale(-1));
+        let needs_doubling = term.transform.doublings > self.expansion.problem.depth
+            || self.expansion.others().any(|(_, other)| other == half || other == negative(half));
         if digits == 1 && !needs_doubling || !in_focus && digits > 3 {
             return;
         }
         let own = self.shapes.own_splits(term.shape);
         self.splits(own);
-        let mut partners: SmallVec<[(f32, Term); 8]> = SmallVec::new();
-        for (_, other) in self.expansion.others().filter(|(_, other)| other.shape != term.shape) {
-            let saved = self.shapes.sharing(term, other).1;
-            if saved > 0.0 && partners.iter().all(|(_, known)| known.shape != other.shape) {
-                partners.push((saved, other));
-            }
-        }
-        partners.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for &(_, other) in partners.iter().take(PARTNERS) {
+        for other in self.expansion.partners.clone() {
             let doublings = other.transform.doublings - term.transform.doublings;
             let shared = self.shapes.shared_splits(term.shape, other.shape, doublings);
             self.splits(shared);
@@ -124,7 +99,7 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
     }
 
     fn splits(&mut self, list: std::ops::Range<u32>) {
-        let term = self.term();
+        let term = self.goal().term;
         let mut allowance = NIBBLES;
         for index in list {
             let split = self.shapes.split(index);
@@ -146,7 +121,7 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
     fn is_within_reach(&self, part: Term) -> bool {
         let radius = self.expansion.problem.sum_radius() as u8;
         let near =
-            |position| self.expansion.region(&operand(part, true), radius, position).gap() == 0;
+            |position| self.expansion.region(&Operand::floating(part), radius, position).gap() == 0;
         let same = |other: Term| {
             other.shape == part.shape && other.transform.doublings == part.transform.doublings
         };
@@ -163,32 +138,32 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
 
     /// Each instruction that makes the goal as `part + rest`.
     fn forms(&mut self, part: Term, rest: Term, nibble: bool) {
-        let mutual = if part.shape == rest.shape { 0.0 } else { self.shapes.sharing(part, rest).1 };
         let mut savings = [part, rest].map(|term| self.expansion.savings(self.shapes, term));
         let larger = usize::from(self.shapes[rest.shape].digits >= self.shapes[part.shape].digits);
-        savings[larger] = savings[larger].with(mutual);
-        let problem = self.expansion.problem;
-        let sum = |radius, a, b| {
-            self.step(Operation::Sum, radius, operand(a, true), Some(operand(b, true)))
-        };
-        if self.expansion.state.open_goal().is_some() {
-            return self.resolve(sum(0, part, rest), savings);
+        if part.shape != rest.shape {
+            savings[larger] =
+                savings[larger].with(self.shapes, [part, rest][larger], [rest, part][larger]);
         }
-        let radius = problem.sum_radius();
-        self.resolve(sum(radius, part, rest), savings);
-        let swapped = [savings[1], savings[0]];
-        for (a, b, savings, may_open) in
-            [(part, rest, savings, true), (rest, part, swapped, !nibble)]
-        {
-            let (subtrahend, minuend) = (operand(negative(a), false), operand(b, true));
-            self.resolve(
-                self.step(Operation::Difference, radius, subtrahend, Some(minuend)),
-                savings,
-            );
-            if may_open && problem.macros == MacroSet::All && self.shapes[b.shape].magnitude > 1 {
-                let open = Operand { source: Source::Open, ..operand(b, false) };
-                self.resolve(self.step(Operation::Sum, 0, operand(a, false), Some(open)), savings);
-            }
+        if !self.audience.might_want(&self.expansion.hopeful_cues(
+            self.shapes,
+            [part, rest],
+            savings,
+        )) {
+            return;
+        }
+        let is_sum = |term: Term| self.shapes[term.shape].magnitude > 1;
+        let parts = [
+            Parts { terms: [part, rest], savings, may_open: is_sum(rest) },
+            Parts {
+                terms: [rest, part],
+                savings: [savings[1], savings[0]],
+                may_open: !nibble && is_sum(part),
+            },
+        ];
+        if self.expansion.problem.macros == MacroSet::Bus {
+            self.bus_forms(parts)
+        } else {
+            self.macro_forms(parts)
         }
     }
 
@@ -235,7 +210,7 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
 
     fn offer(&mut self, step: &Step, savings: [Savings; 2]) {
         if self.expansion.state.allows(self.expansion.problem, step) {
-            (self.offer)(step, &self.expansion.cues(self.shapes, step, savings));
+            self.audience.offer(step, &self.expansion.cues(self.shapes, step, savings));
         }
     }
 
@@ -258,13 +233,17 @@ impl<F: FnMut(&Step, &Cues)> Generator<'_, F> {
             let reaches =
                 |position| self.expansion.region(operand, step.radius, position).gap() == 0;
             for (other, term) in self.expansion.others() {
-                if term == wanted && !state.goals[other].on_bus && reaches(other + 1) {
+                let Goal { storage, on_bus, .. } = state.goals[other];
+                if term == wanted && storage == operand.storage && !on_bus && reaches(other + 1) {
                     sources.push(Source::Live(other as u8));
                 }
             }
             let arrives =
                 |channel| reaches(ORIGIN) && state.admits_input(problem, step, index, channel);
-            if !wanted.transform.negated && self.channel(wanted).is_some_and(arrives) {
+            if !wanted.transform.negated
+                && operand.storage == Storage::PLAIN
+                && self.channel(wanted).is_some_and(arrives)
+            {
                 sources.push(Source::Input);
             }
         }

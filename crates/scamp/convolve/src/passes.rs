@@ -1,0 +1,169 @@
+//! The compiler's passes. Each starts from the best programs of those before it.
+
+use std::time::Instant;
+
+use planish_base::{Budget, Diagnostic, Limit, Stopped};
+use planish_filter::{Filter, MacroSet, Objective};
+use planish_scamp_machine::{Listing, Mismatch, check};
+
+use crate::allocate::registers_needed;
+use crate::candidate::Candidate;
+use crate::problem::Problem;
+use crate::search::schedule::{Findings, Task, search};
+use crate::{Compiled, Guide, InputRange, Options, Verified, direct, lower};
+
+/// The part of the budget that goes to macros before the search goes below them.
+const BEFORE_BUS_STEPS: f64 = 0.15;
+
+pub struct Passes<'a> {
+    filter: &'a Filter,
+    options: &'a Options<'a>,
+    on_improvement: &'a (dyn Fn(&Listing) + Sync),
+    started: Instant,
+    problem: Problem,
+    findings: Findings,
+    /// The fewest registers in which a tap-by-tap program runs, and the length of the shortest.
+    direct_registers: usize,
+    direct_macros: Option<usize>,
+    stopped: Stopped,
+    states: u64,
+}
+
+impl<'a> Passes<'a> {
+    pub fn new(
+        filter: &'a Filter,
+        options: &'a Options,
+        on_improvement: &'a (dyn Fn(&Listing) + Sync),
+    ) -> Self {
+        let macros = if options.macros == MacroSet::Bus { MacroSet::All } else { options.macros };
+        let objective = if options.pareto { Objective::Noise } else { options.objective };
+        Self {
+            filter,
+            options,
+            on_improvement,
+            started: Instant::now(),
+            problem: Problem::new(filter, macros).aiming_at(objective, options.input_range),
+            findings: Findings::default(),
+            direct_registers: 0,
+            direct_macros: None,
+            stopped: Stopped::Exhausted,
+            states: 0,
+        }
+    }
+
+    pub fn build_directly(&mut self) {
+        let programs = direct::programs(&self.problem);
+        self.direct_registers = programs
+            .iter()
+            .map(|program| registers_needed(&self.problem, program))
+            .min()
+            .unwrap_or(0);
+        for candidate in
+            programs.into_iter().filter_map(|program| Candidate::new(&self.problem, program))
+        {
+            self.direct_macros =
+                self.direct_macros.into_iter().chain([candidate.listing.instructions.len()]).min();
+            self.findings.add(self.options.pareto, candidate);
+        }
+        self.findings.best.iter().for_each(|best| (self.on_improvement)(&best.listing));
+    }
+
+    /// A macro is at least two bus steps, so raw steps can only save cycles and noise.
+    fn goes_below_macros(&self) -> bool {
+        self.options.macros == MacroSet::Bus
+            && matches!(self.problem.objective, Objective::Cycles | Objective::Noise)
+    }
+
+    pub fn search_macros(&mut self) {
+        self.search(if self.goes_below_macros() { BEFORE_BUS_STEPS } else { 1.0 });
+    }
+
+    pub fn search_bus_steps(&mut self) {
+        if !self.goes_below_macros() {
+            return;
+        }
+        self.problem.macros = MacroSet::Bus;
+        let Findings { best, front } = std::mem::take(&mut self.findings);
+        for Candidate { program, .. } in front.0.into_iter().chain(best.clone()) {
+            let lowered =
+                Candidate::new(&self.problem, lower::to_bus_steps(&self.problem, &program));
+            lowered.into_iter().for_each(|lowered| self.findings.add(self.options.pareto, lowered));
+        }
+        self.search(1.0);
+        // Macros read better, so they stay unless raw steps gained something.
+        let gained = |before: &Candidate| {
+            self.findings.best.as_ref().is_some_and(|now| now.rank.level() < before.rank.level())
+        };
+        if let Some(best) = best.filter(|best| !gained(best)) {
+            self.findings.best = Some(best);
+        }
+    }
+
+    /// Searches until `share` of the whole budget is gone.
+    fn search(&mut self, share: f64) {
+        let limit = match self.options.budget.limit {
+            Limit::Time(time) => Limit::Time(time.mul_f64(share)),
+            Limit::Work(states) => {
+                Limit::Work(((states as f64 * share) as u64).saturating_sub(self.states))
+            }
+        };
+        let task = Task {
+            problem: &self.problem,
+            guide: self
+                .options
+                .guide
+                .filter(|_| self.options.macros == self.problem.macros)
+                .unwrap_or_else(|| Guide::trained(self.problem.macros)),
+            budget: &Budget { limit, ..self.options.budget.clone() },
+            started: self.started,
+            keeps_front: self.options.pareto,
+            on_improvement: &|candidate| (self.on_improvement)(&candidate.listing),
+        };
+        let outcome = search(&task, std::mem::take(&mut self.findings));
+        (self.findings, self.stopped) = (outcome.findings, outcome.stopped);
+        self.states += outcome.states;
+    }
+
+    pub fn verify(self) -> Result<Compiled, Diagnostic> {
+        let best = self.findings.best.as_ref().ok_or_else(|| self.too_few_registers())?;
+        Ok(Compiled {
+            best: self.verified(best)?,
+            pareto: self
+                .findings
+                .front
+                .0
+                .iter()
+                .map(|member| self.verified(member))
+                .collect::<Result<_, _>>()?,
+            direct_macros: self.direct_macros,
+            stopped: self.stopped,
+            states: self.states,
+        })
+    }
+
+    fn verified(
+        &self,
+        Candidate { program, listing, .. }: &Candidate,
+    ) -> Result<Verified, Diagnostic> {
+        let mismatch = if self.problem.macros == MacroSet::Basic {
+            Mismatch::Ignored
+        } else {
+            Mismatch::MustCancel
+        };
+        let proof = check(listing, self.filter, mismatch).map_err(|fault| {
+            Diagnostic::internal(format!("the program failed verification: {fault}"))
+        })?;
+        let peak =
+            program.peak(&self.problem, &self.options.input_range.unwrap_or(InputRange::FULL));
+        Ok(Verified { listing: listing.clone(), border: proof.reach, depth: program.depth(), peak })
+    }
+
+    fn too_few_registers(&self) -> Diagnostic {
+        let have = self.filter.registers.available.len();
+        let enough = have + self.direct_registers.saturating_sub(self.problem.names.len()).max(1);
+        Diagnostic::error(format!(
+            "no program was found that fits {have} registers; {enough} would do"
+        ))
+        .remedy("list more in `availableRegisters` or --registers, keep fewer, or split the filter")
+    }
+}
