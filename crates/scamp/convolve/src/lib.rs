@@ -5,6 +5,7 @@
 mod accumulator;
 mod allocate;
 mod candidate;
+mod choose;
 mod digits;
 mod direct;
 mod emit;
@@ -16,16 +17,19 @@ mod place;
 mod polynomial;
 mod problem;
 mod program;
+mod proof;
 mod range;
 mod search;
 mod shapes;
 mod tour;
 pub mod train;
+pub mod traversals;
 
-use planish_base::{Budget, Diagnostic, Stopped};
-use planish_filter::{Filter, MacroSet, Objective};
+use planish_base::{Budget, Diagnostic, Limit, Stopped};
+use planish_filter::{MacroSet, Objective};
 use planish_scamp_machine::Listing;
 
+pub use crate::choose::{Choice, choose};
 use crate::passes::Passes;
 pub use crate::range::{ANALOG_LIMIT, InputRange};
 pub use crate::search::guide::Guide;
@@ -39,6 +43,8 @@ pub struct Options<'a> {
     pub input_range: Option<InputRange>,
     /// Also return the programs that trade length against noise.
     pub pareto: bool,
+    /// Bound the number of macros from below, within this limit from the start.
+    pub prove: Option<Limit>,
     /// In place of the trained one.
     pub guide: Option<&'a Guide>,
 }
@@ -52,6 +58,7 @@ impl Options<'_> {
             budget,
             input_range: None,
             pareto: false,
+            prove: None,
             guide: None,
         }
     }
@@ -76,19 +83,22 @@ pub struct Compiled {
     pub pareto: Vec<Verified>,
     /// The length of the shortest tap-by-tap program, if one fits.
     pub direct_macros: Option<usize>,
+    /// No program of the macro set has fewer macros. Present if a proof was asked for.
+    pub lower_bound: Option<usize>,
     pub stopped: Stopped,
     /// States expanded.
     pub states: u64,
 }
 
-/// Compiles `filter`, and calls `on_improvement` with each listing that is the best so far.
+/// Compiles the chosen filter, and calls `on_improvement` with each listing that is the best so far.
 pub fn compile(
-    filter: &Filter,
+    choice: &Choice,
     options: &Options,
     on_improvement: &(dyn Fn(&Listing) + Sync),
 ) -> Result<Compiled, Diagnostic> {
-    let mut passes = Passes::new(filter, options, on_improvement);
+    let mut passes = Passes::new(choice, options, on_improvement);
     passes.build_directly();
+    passes.prove();
     passes.search_macros();
     passes.search_bus_steps();
     passes.verify()

@@ -3,20 +3,24 @@
 use std::time::Instant;
 
 use planish_base::{Budget, Diagnostic, Limit, Stopped};
-use planish_filter::{Filter, MacroSet, Objective};
+use planish_filter::{MacroSet, Objective};
 use planish_scamp_machine::{Listing, Mismatch, check};
 
 use crate::allocate::registers_needed;
 use crate::candidate::Candidate;
 use crate::problem::Problem;
+use crate::proof::Prover;
 use crate::search::schedule::{Findings, Task, search};
-use crate::{Compiled, Guide, InputRange, Options, Verified, direct, lower};
+use crate::{Choice, Compiled, Guide, InputRange, Options, Verified, direct, lower};
 
 /// The part of the budget that goes to macros before the search goes below them.
 const BEFORE_BUS_STEPS: f64 = 0.15;
 
+/// The part that goes to the search before a proof, and at most as many seconds.
+const BEFORE_PROOF: f64 = 0.3;
+
 pub struct Passes<'a> {
-    filter: &'a Filter,
+    choice: &'a Choice,
     options: &'a Options<'a>,
     on_improvement: &'a (dyn Fn(&Listing) + Sync),
     started: Instant,
@@ -25,27 +29,29 @@ pub struct Passes<'a> {
     /// The fewest registers in which a tap-by-tap program runs, and the length of the shortest.
     direct_registers: usize,
     direct_macros: Option<usize>,
+    lower_bound: Option<usize>,
     stopped: Stopped,
     states: u64,
 }
 
 impl<'a> Passes<'a> {
     pub fn new(
-        filter: &'a Filter,
+        choice: &'a Choice,
         options: &'a Options,
         on_improvement: &'a (dyn Fn(&Listing) + Sync),
     ) -> Self {
         let macros = if options.macros == MacroSet::Bus { MacroSet::All } else { options.macros };
         let objective = if options.pareto { Objective::Noise } else { options.objective };
         Self {
-            filter,
+            choice,
             options,
             on_improvement,
             started: Instant::now(),
-            problem: Problem::new(filter, macros).aiming_at(objective, options.input_range),
+            problem: Problem::new(&choice.filter, macros).aiming_at(objective, options.input_range),
             findings: Findings::default(),
             direct_registers: 0,
             direct_macros: None,
+            lower_bound: None,
             stopped: Stopped::Exhausted,
             states: 0,
         }
@@ -65,7 +71,42 @@ impl<'a> Passes<'a> {
                 self.direct_macros.into_iter().chain([candidate.listing.instructions.len()]).min();
             self.findings.add(self.options.pareto, candidate);
         }
+        let met = self.choice.program.clone().filter(|_| self.problem.macros == MacroSet::All);
+        self.offer(met.and_then(|program| Candidate::new(&self.problem, program)));
+    }
+
+    fn offer(&mut self, candidate: Option<Candidate>) {
+        candidate
+            .into_iter()
+            .for_each(|candidate| self.findings.add(self.options.pareto, candidate));
         self.findings.best.iter().for_each(|best| (self.on_improvement)(&best.listing));
+    }
+
+    fn shortest(&self) -> Option<usize> {
+        self.findings.best.as_ref().map(|best| best.listing.instructions.len())
+    }
+
+    /// Does the cheap part of the proof, searches briefly for a program to aim at, and goes on.
+    pub fn prove(&mut self) {
+        let Some(limit) = self.options.prove else { return };
+        let (problem, budget) =
+            (self.problem.clone(), Budget { limit, ..self.options.budget.clone() });
+        let mut prover = Prover::new(&problem);
+        for in_earnest in [false, true] {
+            let found = prover.raise(self.shortest(), &budget, self.started, in_earnest);
+            self.offer(found);
+            self.lower_bound = Some(prover.lower_bound());
+            if !in_earnest {
+                self.search(match self.options.budget.limit {
+                    Limit::Time(time) => BEFORE_PROOF / time.as_secs_f64().max(1.0),
+                    Limit::Work(_) => BEFORE_PROOF,
+                });
+            }
+        }
+    }
+
+    fn is_optimal(&self) -> bool {
+        self.lower_bound.is_some() && self.lower_bound == self.shortest()
     }
 
     /// A macro is at least two bus steps, so raw steps can only save cycles and noise.
@@ -101,6 +142,9 @@ impl<'a> Passes<'a> {
 
     /// Searches until `share` of the whole budget is gone.
     fn search(&mut self, share: f64) {
+        if self.is_optimal() {
+            return;
+        }
         let limit = match self.options.budget.limit {
             Limit::Time(time) => Limit::Time(time.mul_f64(share)),
             Limit::Work(states) => {
@@ -136,7 +180,8 @@ impl<'a> Passes<'a> {
                 .map(|member| self.verified(member))
                 .collect::<Result<_, _>>()?,
             direct_macros: self.direct_macros,
-            stopped: self.stopped,
+            lower_bound: self.lower_bound,
+            stopped: if self.is_optimal() { Stopped::Optimal } else { self.stopped },
             states: self.states,
         })
     }
@@ -150,7 +195,7 @@ impl<'a> Passes<'a> {
         } else {
             Mismatch::MustCancel
         };
-        let proof = check(listing, self.filter, mismatch).map_err(|fault| {
+        let proof = check(listing, &self.choice.filter, mismatch).map_err(|fault| {
             Diagnostic::internal(format!("the program failed verification: {fault}"))
         })?;
         let peak =
@@ -159,7 +204,7 @@ impl<'a> Passes<'a> {
     }
 
     fn too_few_registers(&self) -> Diagnostic {
-        let have = self.filter.registers.available.len();
+        let have = self.choice.filter.registers.available.len();
         let enough = have + self.direct_registers.saturating_sub(self.problem.names.len()).max(1);
         Diagnostic::error(format!(
             "no program was found that fits {have} registers; {enough} would do"

@@ -62,21 +62,30 @@ struct Judged {
     pace: Pace,
 }
 
-/// Whoever runs a beam: it counts the work, takes the results, and may watch for training.
-pub trait Supervisor {
-    /// Called before each state is expanded. False stops the search.
-    fn may_expand(&mut self) -> bool;
-    /// The most that a program of interest may cost.
-    fn bound(&self) -> f32;
-    fn finished(&mut self, program: Program, cost: f32, key: Key);
-
+/// Watches the inside of a search, for training.
+pub trait Observer {
+    /// Whether the steps from `parent` must all be proposed, however hopeless.
     fn wants_every_step(&self, _parent: &Node) -> bool {
         false
     }
     fn proposed(&mut self, _parent: &Node, _step: &Step, _cues: &Cues, _score: f32) {}
     fn reached(&mut self, _parent: &Node, _child: &State, _key: Key) {}
+    /// The searcher holds the child's description.
     fn judged(&mut self, _searcher: &Searcher, _child: &State, _key: Key) {}
     fn level_done(&mut self, _beam: &[Node]) {}
+}
+
+struct Unwatched;
+
+impl Observer for Unwatched {}
+
+/// Whoever runs a beam: it counts the work and takes the results.
+pub trait Supervisor: Observer {
+    /// Called before each state is expanded. False stops the search.
+    fn may_expand(&mut self) -> bool;
+    /// The most that a program of interest may cost.
+    fn bound(&self) -> f32;
+    fn finished(&mut self, program: Program);
 }
 
 /// What one thread needs to search one problem.
@@ -161,6 +170,47 @@ impl<'a> Searcher<'a> {
         self.description.describe(self.problem, &mut self.shapes, state);
         let instructions = self.guide.value.score(&self.description.whole, &self.description.parts);
         self.pricing.base(&self.shapes, state, &self.description) + instructions
+    }
+
+    /// The guide's estimate of the length of `problem`, whose taps lie on this searcher's grid.
+    pub fn estimate(&mut self, problem: &Problem) -> f32 {
+        let state = State::at_the_end(problem, &mut self.shapes);
+        self.description.describe(problem, &mut self.shapes, &state);
+        self.guide.value.score(&self.description.whole, &self.description.parts)
+    }
+
+    /// Up to `count` states that follow `parent` and may finish within `bound`, best first.
+    pub fn children(&mut self, parent: &Node, count: usize, bound: f32) -> Vec<Node> {
+        let (mut shortlist, mut children) = (Shortlist::new(2 * count), Vec::new());
+        let (guide, pricing) = (self.guide, &self.pricing);
+        let mut jury = Jury {
+            guide,
+            pricing,
+            observer: &mut Unwatched,
+            shortlist: &mut shortlist,
+            parent,
+            index: 0,
+        };
+        successors(self.problem, &mut self.shapes, &parent.state, &mut jury);
+        shortlist.trim();
+        let mut state = State::default();
+        for Proposal { step, .. } in shortlist.proposals {
+            if self.take(&parent.state, &step, &mut state) {
+                let (score, pace) =
+                    (self.score(&state), parent.pace.after(&self.description, state.cost));
+                if state.cost + self.pricing.least(&self.description) <= bound
+                    && !pace.has_stalled(state.cost)
+                {
+                    children.push(Node {
+                        pace,
+                        ..self.child(parent, step, score + pace.penalty(state.cost))
+                    });
+                }
+            }
+        }
+        children.sort_by(|a, b| a.score.total_cmp(&b.score));
+        children.truncate(count);
+        children
     }
 
     /// Searches on from `start`. Returns whether the beam had room for every state that it met.
@@ -255,7 +305,7 @@ impl<S: Supervisor> Run<'_, '_, S> {
             let mut jury = Jury {
                 guide,
                 pricing,
-                supervisor: self.supervisor,
+                observer: self.supervisor,
                 shortlist: &mut shortlist,
                 parent,
                 index,
@@ -283,7 +333,7 @@ impl<S: Supervisor> Run<'_, '_, S> {
             let key = child.key(&self.searcher.shapes);
             self.supervisor.reached(&parents[parent], &child, key);
             if child.is_finished() {
-                self.finish(&parents[parent].trail.then(step), &child, key);
+                self.finish(&parents[parent].trail.then(step), &child);
                 continue;
             }
             let spent = self.searcher.pricing.spent(&child);
@@ -314,11 +364,11 @@ impl<S: Supervisor> Run<'_, '_, S> {
         pool.sort_by(|a, b| a.score.total_cmp(&b.score));
     }
 
-    fn finish(&mut self, trail: &Trail, state: &State, key: Key) {
+    fn finish(&mut self, trail: &Trail, state: &State) {
         if state.cost <= self.supervisor.bound()
             && let Some(program) = trail.program(self.searcher.problem, &self.end, state)
         {
-            self.supervisor.finished(program, state.cost, key);
+            self.supervisor.finished(program);
         }
     }
 

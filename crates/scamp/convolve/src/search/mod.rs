@@ -15,5 +15,5 @@ mod shortlist;
 pub mod state;
 pub mod step;
 mod successors;
-mod trail;
+pub mod trail;
 mod zone;

@@ -1,6 +1,6 @@
 //! The first sieve of a level: the policy ranks the steps from all states by their cues.
 
-use super::beam::{Node, Supervisor};
+use super::beam::{Node, Observer};
 use super::cues::Cues;
 use super::guide::Guide;
 use super::pricing::Pricing;
@@ -51,24 +51,24 @@ impl Shortlist {
 pub struct Jury<'a, S> {
     pub guide: &'a Guide,
     pub pricing: &'a Pricing<'a>,
-    pub supervisor: &'a mut S,
+    pub observer: &'a mut S,
     pub shortlist: &'a mut Shortlist,
     pub parent: &'a Node,
     pub index: usize,
 }
 
-impl<S: Supervisor> Audience for Jury<'_, S> {
+impl<S: Observer> Audience for Jury<'_, S> {
     fn might_want(&mut self, cues: &Cues) -> bool {
         let threshold = self.shortlist.threshold + HOPE;
         threshold.is_infinite()
-            || self.supervisor.wants_every_step(self.parent)
+            || self.observer.wants_every_step(self.parent)
             || self.parent.score + self.guide.policy.score(&cues.0, &[]) < threshold
     }
 
     fn offer(&mut self, step: &Step, cues: &Cues) {
         let score =
             self.parent.score + self.guide.policy.score(&cues.0, &[]) + self.pricing.bias(cues);
-        self.supervisor.proposed(self.parent, step, cues, score);
+        self.observer.proposed(self.parent, step, cues, score);
         if score < self.shortlist.threshold {
             self.shortlist.push(Proposal { parent: self.index, step: *step, score });
         }

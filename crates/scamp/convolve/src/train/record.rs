@@ -8,7 +8,7 @@ use super::fit::{Entry, Lesson};
 use crate::Guide;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::search::beam::{Node, Searcher, Supervisor, Sweep, knob};
+use crate::search::beam::{Node, Observer, Searcher, Supervisor, Sweep, knob};
 use crate::search::cues::{CUES, Cues};
 use crate::search::description::{Description, FEATURES};
 
@@ -169,12 +169,10 @@ impl Supervisor for Recorder {
         self.bound
     }
 
-    fn finished(&mut self, _program: Program, cost: f32, key: Key) {
-        self.to_go.insert(key.exact, 0.0);
-        self.best = self.best.min(cost);
-        self.bound = self.best;
-    }
+    fn finished(&mut self, _program: Program) {}
+}
 
+impl Observer for Recorder {
     fn wants_every_step(&self, parent: &Node) -> bool {
         parent.key.exact.is_multiple_of(self.sampling)
     }
@@ -195,6 +193,11 @@ impl Supervisor for Recorder {
 
     fn reached(&mut self, parent: &Node, child: &State, key: Key) {
         self.edges.push((parent.key.exact, key.exact, child.cost - parent.state.cost));
+        if child.is_finished() {
+            self.to_go.insert(key.exact, 0.0);
+            self.best = self.best.min(child.cost);
+            self.bound = self.bound.min(self.best);
+        }
     }
 
     fn judged(&mut self, searcher: &Searcher, child: &State, key: Key) {

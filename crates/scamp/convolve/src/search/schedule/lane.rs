@@ -13,9 +13,9 @@ use crate::candidate::{Candidate, Front, best};
 
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::search::beam::{Searcher, Supervisor, Sweep, knob};
+use crate::search::beam::{Observer, Searcher, Supervisor, Sweep, knob};
 use crate::search::pricing::Pricing;
-use crate::search::state::Key;
+
 use crate::{lower, noise, tour};
 
 /// Bytes of shapes in all lanes together, and in one. A store that fits the cache is faster.
@@ -292,6 +292,8 @@ impl Watch<'_> {
     }
 }
 
+impl Observer for Watch<'_> {}
+
 impl Supervisor for Watch<'_> {
     fn may_expand(&mut self) -> bool {
         let within = match self.stop {
@@ -306,7 +308,7 @@ impl Supervisor for Watch<'_> {
         self.bound
     }
 
-    fn finished(&mut self, program: Program, _cost: f32, _key: Key) {
+    fn finished(&mut self, program: Program) {
         if let Some(candidate) = Candidate::new(self.task.problem, program) {
             self.bound = self.bound.min(self.pricing.bound(&candidate));
             self.found.add(self.task.keeps_front, candidate);
