@@ -25,7 +25,7 @@ impl Guide {
     /// The trained guide that comes with the compiler.
     pub fn trained(macros: MacroSet) -> &'static Self {
         fn load(text: &str) -> Guide {
-            Guide::parse(text).unwrap_or_else(Guide::by_hand)
+            Guide::parse(text).unwrap_or_else(Guide::linear)
         }
         static ALL: LazyLock<Guide> = LazyLock::new(|| load(include_str!("../../guides/all.txt")));
         static BASIC: LazyLock<Guide> =
@@ -39,7 +39,7 @@ impl Guide {
     }
 
     /// Linear terms alone, in instructions. Training starts from these.
-    pub fn by_hand() -> Self {
+    pub fn linear() -> Self {
         let mut value = Value { weights: vec![0.0; Value::SIZE] };
         for (feature, weight) in [
             (Whole::Additions, 1.3),

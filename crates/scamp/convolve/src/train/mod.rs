@@ -18,7 +18,7 @@ use self::fit::Learner;
 use self::record::Lessons;
 use crate::Guide;
 use crate::problem::Problem;
-use crate::search::beam::knob;
+
 use crate::search::cues::CUES;
 use crate::search::description::FEATURES;
 
@@ -42,6 +42,7 @@ pub struct Round {
 }
 
 const REMEMBERED_FILTERS: usize = 2500;
+const STUDIES_PER_FILTER: usize = 80;
 
 impl Trainer {
     pub fn new(macros: MacroSet, guide: Guide, seed: u64) -> Self {
@@ -66,12 +67,13 @@ impl Trainer {
             }
         }
         self.lessons.truncate(REMEMBERED_FILTERS);
-        let steps = filters * knob("STEPS", 100.0) as usize;
+        // While there are few lessons, a full round of study would learn them by heart.
+let steps = filters * STUDIES_PER_FILTER.min(10 * self.lessons.len() / filters);
         let value: Vec<_> = self.lessons.iter().flat_map(|lessons| &lessons.value).collect();
         let policy: Vec<_> =
             self.lessons.iter().take(2 * filters).flat_map(|lessons| &lessons.policy).collect();
         let value_loss = self.value.learn(&value, steps, rate, &mut self.random);
-        let policy_loss = self.policy.learn(&policy, steps / 2, rate, &mut self.random);
+        let policy_loss = self.policy.learn(&policy, steps / 3, rate, &mut self.random);
         self.guide = Guide { value: self.value.network(), policy: self.policy.network() };
         Round { unsolved, value_loss, policy_loss }
     }

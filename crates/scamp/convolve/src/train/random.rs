@@ -141,13 +141,13 @@ pub fn any_filter(random: &mut impl Rng) -> Filter {
         [Positive, Signed, Learned, Separable, Round][pick(&[0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 4])];
     let structured = matches!(kind, Separable | Round);
     let side = if structured {
-        pick(&[3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 5, 7, 7, 7, 9])
+        pick(&[3, 3, 3, 3, 4, 4, 5, 5, 5, 5, 5, 5, 7, 7])
     } else {
         pick(&[2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7])
     };
     let outputs = match side {
         _ if structured => pick(&[1, 1, 2]),
-        ..=3 => pick(&[1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 6, 8, 8, 12]),
+        ..=3 => pick(&[1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 6, 8]),
         _ => pick(&[1, 1, 1, 1, 1, 2]),
     };
     let recipe = Recipe {

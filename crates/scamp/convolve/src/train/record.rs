@@ -15,6 +15,8 @@ use crate::search::description::{Description, FEATURES};
 use crate::search::state::{Key, State};
 use crate::search::step::Step;
 
+/// Levels of one filter that are kept. Long programs come from narrow beams, and must not swamp the rest.
+const MOST_LESSONS: usize = 32;
 /// States in a lesson that led to a good program, that were in the beam and did not, and that
 /// missed the beam.
 const WINNERS: usize = 6;
@@ -76,7 +78,7 @@ pub fn lessons(
         expansions: Vec::new(),
         sampling: 2 * width as u64,
     };
-    let width = (width * 30 / digits.max(30) as usize).max(4);
+    let width = (width * 30 / digits.max(30) as usize).max(3);
     for rival in 0..knob("RIVALS", 3.0) as usize {
         let (end, jitter) = (searcher.end(), if rival == 0 { 0.1 } else { 0.2 });
         let slant = if rival == 0 { 0.0 } else { knob("TS", 0.4) };
@@ -94,7 +96,9 @@ pub fn lessons(
         }
     }
     let levels = std::mem::take(&mut recorder.levels).into_iter();
-    let value = levels.filter_map(|level| recorder.value_lesson(level, random)).collect();
+    let mut value: Vec<_> = levels.filter_map(|level| recorder.value_lesson(level, random)).collect();
+value.shuffle(random);
+value.truncate(MOST_LESSONS);
     let policy =
         recorder.expansions.into_iter().map(|e| policy_lesson(&mut searcher, e, random)).collect();
     Some(Lessons { value, policy })

@@ -8,26 +8,28 @@ use super::cells::{self, slice};
 use crate::limits;
 use crate::request::ragged_row;
 
+/// Lines that may stand before a matrix in brackets.
+const MOST_TITLE_LINES: usize = 100;
+
 enum Tree {
     Cell(Span),
     List(Span, Vec<Tree>),
 }
 
 /// Where the matrix starts, if `text` has one in brackets. What comes before, such as
-/// `k = np.array(`, is passed over.
+/// `k = np.array(`, is passed over, but for a factor.
 pub fn start(text: &str) -> Option<usize> {
     let mut line_start = 0;
-    for line in text.split_inclusive('\n') {
-        let code = line.split(['#', '%']).next().unwrap_or_default();
-        let after_name = code.find('=').map_or(0, |at| at + 1);
+    for line in text.split_inclusive('\n').take(MOST_TITLE_LINES) {
+        let code = cells::before_comment(line);
+        let after_name =
+            code.split(['(', '{']).next().and_then(|head| head.find('=')).map_or(0, |at| at + 1);
         if let Some(offset) = code[after_name..].find(['[', '{']) {
             let start = line_start + after_name + offset;
             let inside = text[start..].trim_start_matches(|c: char| "[{ \t\n".contains(c));
             let first = inside.split(|c: char| ",;]} \t\n".contains(c)).next().unwrap_or_default();
-            if line[..after_name + offset].trim().is_empty()
-                && !first.starts_with(char::is_alphabetic)
-                || cells::is_number(first)
-            {
+            let opens_line = line[..after_name + offset].trim().is_empty();
+            if cells::is_number(first) || opens_line && !first.starts_with(char::is_alphabetic) {
                 return Some(start);
             }
         }
@@ -36,6 +38,23 @@ pub fn start(text: &str) -> Option<usize> {
     None
 }
 
+/// The factor of a `1/16 *` or a `-` before the brackets, which open at `start`.
+fn leading_scale(source: &Source, start: usize) -> Result<f64, Diagnostic> {
+    let line = source.text()[..start].rsplit(['\n', '=']).next().unwrap_or_default();
+    let factor = line.trim_end_matches(|c: char| c.is_alphabetic() || "._( ".contains(c)).trim();
+    let scale = match factor.strip_suffix('*') {
+        Some(number) => crate::parse_number(number.trim_matches(['(', ')', ' '])).ok(),
+        None if factor == "-" => Some(-1.0),
+        None => (factor.is_empty() || factor.ends_with(':')).then_some(1.0),
+    };
+    scale.ok_or_else(|| {
+        Diagnostic::error("the text before the matrix is not understood")
+            .at(source, Span::new(start - line.len(), start))
+            .remedy("leave only a name, a call or a factor there, as in `k = 1/16 * [`")
+    })
+}
+
+/// Reads the matrix that opens `span`.
 pub fn read(source: &Source, span: Span) -> Result<Array, Diagnostic> {
     let text = source.text();
     let (tree, end) = if slice(text, span).starts_with(['[', '{']) {
@@ -43,7 +62,8 @@ pub fn read(source: &Source, span: Span) -> Result<Array, Diagnostic> {
     } else {
         (rows(text, span), span.end)
     };
-    let scale = trailing_scale(source, Span::new(end, span.end))?;
+    let scale =
+        leading_scale(source, span.start)? * trailing_scale(source, Span::new(end, span.end))?;
     let (mut shape, mut leaves) = (Vec::new(), Vec::new());
     let mut first = &tree;
     while let Tree::List(_, items) = first {

@@ -1,0 +1,303 @@
+//! Runs compiled programs on numbers, by each macro's documented result, and compares them with a
+//! plain correlation. Nothing here is shared with the compiler or with its exact checker.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use planish_base::{Budget, Limit, Stopped};
+use planish_convolve::train::random::{Kind, Recipe};
+use planish_convolve::{Compiled, InputRange, Options, compile};
+use planish_filter::{
+    Dialect, Filter, Kernel, MacroSet, Objective, Output, Overrides, Registers, Request, Tap,
+    lettered_registers,
+};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// The picture wraps round, so it has no border.
+const SIDE: i32 = 11;
+const WRITE_OFFSET: f64 = 20.0;
+
+type Picture = Vec<f64>;
+
+fn moved(picture: &Picture, east: i32, north: i32) -> Picture {
+    let at = |pixel: i32| {
+        (pixel % SIDE + east).rem_euclid(SIDE) + SIDE * (pixel / SIDE + north).rem_euclid(SIDE)
+    };
+    (0..SIDE * SIDE).map(|pixel| picture[at(pixel) as usize]).collect()
+}
+
+fn mix(terms: &[(f64, Picture)]) -> Picture {
+    (0..(SIDE * SIDE) as usize)
+        .map(|pixel| terms.iter().map(|(weight, picture)| weight * picture[pixel]).sum())
+        .collect()
+}
+
+fn step(word: &str) -> Option<(i32, i32)> {
+    let sides = [
+        ("north", "XN", (0, 1)),
+        ("east", "XE", (1, 0)),
+        ("south", "XS", (0, -1)),
+        ("west", "XW", (-1, 0)),
+    ];
+    sides.iter().find(|(side, news, _)| word == *side || word == *news).map(|side| side.2)
+}
+
+fn run_bus(registers: &mut HashMap<String, Picture>, writes: &[&str], reads: &[&str]) {
+    let read = |name: &&str| {
+        step(name)
+            .map_or_else(|| registers[*name].clone(), |(x, y)| moved(&registers["NEWS"], x, y))
+    };
+    let terms: Vec<_> = reads.iter().map(|name| (-1.0 / writes.len() as f64, read(name))).collect();
+    let value: Picture = mix(&terms).iter().map(|value| value + WRITE_OFFSET).collect();
+    for name in writes {
+        let (name, (x, y)) = step(name).map_or((*name, (0, 0)), |side| ("NEWS", side));
+        registers.insert(name.to_owned(), moved(&value, -x, -y));
+    }
+}
+
+/// Scratch registers and `NEWS` are removed, so that a later read of them panics.
+fn run_macro(registers: &mut HashMap<String, Picture>, name: &str, words: &[&str]) {
+    let (east, north) =
+        words.iter().filter_map(|word| step(word)).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+    let names: Vec<_> = words.iter().copied().filter(|word| step(word).is_none()).collect();
+    let shifted = |name: &str| (1.0, moved(&registers[name], east, north));
+    let (terms, outputs, spoilt) = match (name, &names[..]) {
+        ("res", outputs) => (vec![], outputs, &names[..0]),
+        ("neg", [_, x]) => (vec![(-1.0, registers[*x].clone())], &names[..1], &names[..0]),
+        ("sub" | "subx" | "sub2x", [_, a, b]) => {
+            (vec![shifted(a), (-1.0, registers[*b].clone())], &names[..1], &names[..0])
+        }
+        ("diva", [y, scratch @ ..]) => (vec![(0.5, registers[*y].clone())], &names[..1], scratch),
+        ("div" | "divq", [.., x]) => (
+            vec![(0.5, registers[*x].clone())],
+            &names[..1],
+            &names[1..if name == "div" { 3 } else { 1 }],
+        ),
+        (_, [_, sources @ ..]) => {
+            (sources.iter().map(|source| shifted(source)).collect(), &names[..1], &names[..0])
+        }
+        _ => panic!("{name} has no operand"),
+    };
+    registers.retain(|name, _| name != "NEWS" && !spoilt.contains(&name.as_str()));
+    registers.extend(outputs.iter().map(|output| (output.to_string(), mix(&terms))));
+}
+
+fn assert_computes(filter: &Filter, compiled: &Compiled) {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut picture = |name: &String| {
+        (name.clone(), (0..SIDE * SIDE).map(|_| f64::from(random.random::<i8>())).collect())
+    };
+    let before: HashMap<String, Picture> =
+        filter.registers.inputs.iter().chain(&filter.registers.kept).map(&mut picture).collect();
+    let (mut registers, listing) = (before.clone(), &compiled.best.listing);
+    for instruction in &listing.instructions {
+        let statement = listing.statement(instruction, &Dialect::Scamp5);
+        let words: Vec<_> =
+            statement.split(|c| "(), ;".contains(c)).filter(|word| !word.is_empty()).collect();
+        match words[0] {
+            "bus" => run_bus(&mut registers, &words[1..2], &words[2..]),
+            "bus2" => run_bus(&mut registers, &words[1..3], &words[3..]),
+            name => run_macro(&mut registers, name, &words[1..]),
+        }
+    }
+    for Output { register, kernel } in &filter.outputs {
+        let term = |(tap, &weight): (&Tap, &i32)| {
+            (
+                f64::from(weight) / f64::from(1 << filter.depth),
+                moved(&before[&filter.registers.inputs[tap.channel]], tap.x, tap.y),
+            )
+        };
+        assert_eq!(
+            registers[register],
+            mix(&kernel.iter().map(term).collect::<Vec<_>>()),
+            "{register}"
+        );
+    }
+    filter.registers.kept.iter().for_each(|kept| assert_eq!(registers[kept], before[kept]));
+}
+
+fn options(work: u64) -> Options<'static> {
+    Options::new(Budget::new(Limit::Work(work)))
+}
+
+fn compiled(filter: &Filter, options: &Options) -> Compiled {
+    let compiled = compile(&filter.clone().into(), options, &|_| ()).unwrap();
+    assert_computes(filter, &compiled);
+    compiled
+}
+
+fn typed(kernel: &str) -> Filter {
+    Request::typed(&[kernel.to_owned()], &Overrides::default())
+        .unwrap()
+        .approximate()
+        .unwrap()
+        .filter
+}
+
+fn length(compiled: &Compiled) -> usize {
+    compiled.best.listing.instructions.len()
+}
+
+prop_compose! {
+    /// Inputs, outputs and kept registers fall anywhere, and kernels may be empty or the same.
+    fn any_filter()(
+        count in 2..9usize,
+        order in Just((0..8).collect::<Vec<usize>>()).prop_shuffle(),
+        (channels, first_output, kept) in (1..3usize, 0..3usize, 0..8usize),
+        kernels in prop::collection::vec(prop::collection::vec((0..2usize, -2..3, -1..2, -9..10), 0..7), 1..4),
+        (depth, spacing, repeats) in (0..4u32, 1..4, prop::bool::weighted(0.1)),
+    ) -> Filter {
+        let available = lettered_registers(count);
+        let names: Vec<_> = order.iter().filter_map(|&index| available.get(index).cloned()).collect();
+        let kernel = |taps: &Vec<(usize, i32, i32, i32)>| -> Kernel {
+            let taps = if repeats { &kernels[0] } else { taps }.iter().filter(|tap| tap.3 != 0);
+            taps.map(|&(c, x, y, weight)| (Tap { channel: c % channels, x: x * spacing, y: y * spacing }, weight)).collect()
+        };
+        let homes = names.iter().skip(first_output.min(count - 1));
+        let outputs: Vec<_> = homes.zip(&kernels).map(|(home, taps)| Output { register: home.clone(), kernel: kernel(taps) }).collect();
+        let kept = names.get(kept).filter(|kept| outputs.iter().all(|output| output.register != **kept));
+        let registers = Registers { inputs: names[..channels].to_vec(), kept: kept.into_iter().cloned().collect(), available };
+        Filter { name: String::new(), depth, outputs, registers }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_filter_compiles_right_or_is_told_how_many_registers_would_do(
+        mut filter in any_filter(),
+        macros in prop::sample::select(&[MacroSet::All, MacroSet::Basic, MacroSet::Bus]),
+        objective in prop::sample::select(&[Objective::Macros, Objective::Cycles, Objective::Depth, Objective::Noise]),
+        work in prop::sample::select(&[0, 400]),
+    ) {
+        let options = Options { macros, objective, ..options(work) };
+        match compile(&filter.clone().into(), &options, &|_| ()) {
+            Ok(compiled) => assert_computes(&filter, &compiled),
+            Err(fault) => {
+                let enough = fault.message().strip_suffix(" would do").expect(fault.message()).rsplit(' ').next();
+                filter.registers.available = lettered_registers(enough.unwrap().parse().unwrap());
+                compiled(&filter, &options);
+            }
+        }
+    }
+}
+
+#[test]
+fn large_kernels_and_banks_are_far_shorter_than_tap_by_tap() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    for (side, outputs, registers) in [(15, 1, 16), (3, 16, 24)] {
+        let recipe = Recipe {
+            kind: Kind::Signed,
+            side,
+            depth: 3,
+            sparsity: 0.0,
+            outputs,
+            inputs: 1,
+            registers,
+        };
+        let result = compiled(&recipe.filter(&mut random), &options(200));
+        assert!(10 * length(&result) <= 7 * result.direct_macros.unwrap(), "{side}");
+    }
+}
+
+#[test]
+fn five_outputs_fit_six_registers_with_no_search() {
+    let recipe = Recipe {
+        kind: Kind::Signed,
+        side: 3,
+        depth: 2,
+        sparsity: 0.0,
+        outputs: 5,
+        inputs: 1,
+        registers: 6,
+    };
+    let result = compiled(&recipe.filter(&mut ChaCha8Rng::seed_from_u64(4)), &options(0));
+    assert_eq!(Some(length(&result)), result.direct_macros);
+}
+
+#[test]
+fn a_work_limit_gives_one_listing_at_any_thread_count() {
+    let filter = typed("3 -7 1; 5 8 -2; 0 6 7");
+    let listing = |threads| {
+        let mut options = options(1500);
+        options.budget.threads = NonZeroUsize::new(threads).unwrap();
+        compiled(&filter, &options).best.listing
+    };
+    assert_eq!(listing(1), listing(2));
+    assert_eq!(listing(1), listing(7));
+}
+
+#[test]
+fn a_cancelled_search_still_returns_a_program() {
+    let options = Options::new(Budget::new(Limit::Time(Duration::from_secs(1000))));
+    options.budget.cancellation.cancel();
+    assert_eq!(compiled(&typed("1 2 3; 4 5 6"), &options).stopped, Stopped::Interrupted);
+}
+
+#[test]
+fn each_objective_wins_on_its_own_measure() {
+    let filter = typed("0.125 1 0.125; 1 0.875 1; 0.875 0.25 0.125");
+    let aimed =
+        |macros, objective| compiled(&filter, &Options { macros, objective, ..options(4000) }).best;
+    let shortest = aimed(MacroSet::All, Objective::Macros);
+    assert!(aimed(MacroSet::Bus, Objective::Cycles).listing.cycles() < shortest.listing.cycles());
+    assert!(aimed(MacroSet::All, Objective::Depth).depth < shortest.depth);
+    assert!(aimed(MacroSet::All, Objective::Noise).noise(&filter) < shortest.noise(&filter));
+}
+
+#[test]
+fn an_input_range_keeps_every_value_within_the_analogue_range() {
+    let filter = typed("0.0625 0.125 0.0625; 0.125 0.25 0.125; 0.0625 0.125 0.0625");
+    let result =
+        compiled(&filter, &Options { input_range: Some(InputRange::FULL), ..options(2000) });
+    assert_eq!(planish_scamp_machine::largest_magnitude(&result.best.listing).unwrap().0, 1.0);
+    assert_eq!(result.best.peak, 128.0);
+}
+
+#[test]
+fn proofs_agree_with_known_optima() {
+    for (kernel, macros, shortest) in [
+        ("1 1; 1 1", MacroSet::Basic, 4),
+        ("1 1; 1 1", MacroSet::All, 3),
+        ("1 0 -1; 2 0 -2; 1 0 -1", MacroSet::All, 5),
+    ] {
+        let result = compiled(
+            &typed(kernel),
+            &Options { macros, prove: Some(Limit::Work(4000)), ..options(4000) },
+        );
+        assert_eq!(
+            (length(&result), result.lower_bound, result.stopped),
+            (shortest, Some(shortest), Stopped::Optimal)
+        );
+    }
+}
+
+#[test]
+fn a_lower_bound_never_passes_a_program_that_the_search_finds() {
+    let mut random = ChaCha8Rng::seed_from_u64(5);
+    for case in 0..60 {
+        let recipe = Recipe {
+            kind: Kind::Signed,
+            side: 2,
+            depth: case % 2,
+            sparsity: 0.4,
+            outputs: 1 + usize::from(case % 3 == 0),
+            inputs: 1,
+            registers: 6,
+        };
+        let filter = recipe.filter(&mut random);
+        let bound = compiled(&filter, &Options { prove: Some(Limit::Work(0)), ..options(0) })
+            .lower_bound
+            .unwrap();
+        assert!(
+            (1..=length(&compiled(&filter, &options(1000)))).contains(&bound),
+            "{}",
+            filter.to_json()
+        );
+    }
+}
