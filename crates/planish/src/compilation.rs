@@ -2,14 +2,27 @@
 
 use std::time::Instant;
 
-use planish_base::Diagnostic;
-use planish_convolve::{Compiled, Options};
-use planish_filter::{CHIP_REGISTERS, Dialect, Filter, Request, show_error};
-use planish_scamp_machine::{Listing, Op};
+use planish_base::{Diagnostic, Limit};
+use planish_convolve::{ANALOG_LIMIT, Choice, Compiled, InputRange, Options, Verified};
+use planish_filter::{CHIP_REGISTERS, Dialect, Filter, MacroSet, Objective, Request, show_error};
+use planish_scamp_machine::Listing;
 use serde_json::{Value, json};
 
+use crate::header::{Header, counted, size};
 use crate::progress::SearchProgress;
 use crate::terminal;
+
+/// The exact filter that stands for `request`, and its error. Prints the warnings.
+pub fn approximate(request: &Request, options: &Options) -> Result<(Choice, f64), Diagnostic> {
+    let rounded = request.approximate()?;
+    rounded.warnings.iter().for_each(terminal::note);
+    let choice = match request.may_choose_weights {
+        true => planish_convolve::choose(request, &rounded.filter, options.budget.threads),
+        false => rounded.filter.into(),
+    };
+    let error = request.error_of(&choice.filter);
+    Ok((choice, error))
+}
 
 pub struct Compilation {
     /// The filter as approximated.
@@ -17,128 +30,168 @@ pub struct Compilation {
     pub error: f64,
     pub compiled: Compiled,
     pub seconds: f64,
+    input_range: Option<InputRange>,
+    objective: Objective,
 }
 
 impl Compilation {
-    /// Compiles `request`, and prints the approximation's warnings.
+    /// Compiles `request`. Choosing its weights takes up to half of a time limit.
     pub fn new(request: &Request, options: &Options) -> Result<Self, Diagnostic> {
-        let started = Instant::now();
-        let approximation = request.approximate()?;
-        approximation.warnings.iter().for_each(terminal::note);
-        let progress = SearchProgress::start(&options.budget.cancellation);
+        let (started, mut options) = (Instant::now(), options.clone());
+        let (choice, error) = approximate(request, &options)?;
+        if let Limit::Time(time) = &mut options.budget.limit {
+            *time -= started.elapsed().min(*time / 2);
+        }
+        let compilation =
+            Self::of_exact(choice, &options).map_err(|fault| fault.in_file(&request.file))?;
+        Ok(Self { error, seconds: started.elapsed().as_secs_f64(), ..compilation })
+    }
+
+    pub fn of_exact(choice: Choice, options: &Options) -> Result<Self, Diagnostic> {
+        let (started, progress) =
+            (Instant::now(), SearchProgress::start(&options.budget.cancellation));
         let show = |best: &Listing| progress.show(format!("best so far: {}", size(best)));
-        let compiled = planish_convolve::compile(&approximation.filter, options, &show)
-            .map_err(|fault| fault.in_file(&request.file))?;
-        let (filter, error) = (approximation.filter, approximation.error);
-        Ok(Self { filter, error, compiled, seconds: started.elapsed().as_secs_f64() })
+        let compiled = planish_convolve::compile(&choice, options, &show)?;
+        Ok(Self {
+            filter: choice.filter,
+            error: 0.0,
+            compiled,
+            seconds: started.elapsed().as_secs_f64(),
+            input_range: options.input_range,
+            objective: options.objective,
+        })
     }
 
-    /// The inputs that some kernel weighs.
-    fn reads(&self) -> Vec<&str> {
-        let taps = || self.filter.outputs.iter().flat_map(|output| output.kernel.keys());
-        let inputs = self.filter.registers.inputs.iter().enumerate();
-        inputs
-            .filter(|&(channel, _)| taps().any(|tap| tap.channel == channel))
-            .map(|(_, name)| name.as_str())
-            .collect()
-    }
-
-    fn writes(&self) -> Vec<&str> {
-        self.filter.outputs.iter().map(|output| output.register.as_str()).collect()
-    }
-
-    fn destroys(&self) -> Vec<&str> {
-        let (listing, outputs) = (&self.compiled.listing, self.writes());
-        let written =
-            listing.written().into_iter().map(|register| register.name(&listing.registers));
-        written.filter(|name| !outputs.contains(name)).collect()
-    }
-
-    /// The listing, headed by what a reader must know before pasting it.
-    pub fn listing(&self, dialect: &Dialect) -> String {
-        let list = |names: Vec<&str>| {
-            if names.is_empty() { "nothing".to_owned() } else { names.join(", ") }
-        };
-        let name: String = self.filter.name.chars().take(60).collect();
-        let mut comments = vec![
-            format!("{name}: {}.", size(&self.compiled.listing)),
-            format!(
-                "Reads {}. Writes {}. Destroys {}.",
-                list(self.reads()),
-                list(self.writes()),
-                list(self.destroys())
-            ),
-            format!(
-                "Needs FLAG = 1. Unreliable border: {}.",
-                counted(self.compiled.border, "pixel")
-            ),
-        ];
+    fn header<'a>(&'a self, program: &'a Verified) -> Header<'a> {
+        let mut remarks = Vec::new();
         if self.error > 0.0 {
-            comments.push(format!(
-                "Weights are multiples of 1/{}, with a total error of {}.",
-                1 << self.filter.depth,
-                show_error(self.error)
+            let (unit, error) = (1 << self.filter.depth, show_error(self.error));
+            remarks
+                .push(format!("Weights are multiples of 1/{unit}, with a total error of {error}."));
+        }
+        if self.weighs_noise() {
+            remarks.push(format!("Predicted noise: {:.3} RMS.", program.noise(&self.filter)));
+        }
+        if self.weighs_noise() || self.input_range.is_some() {
+            let InputRange { low, high } = self.input_range.unwrap_or(InputRange::FULL);
+            remarks.push(format!(
+                "For inputs in {low}..{high}, no value is beyond {}.",
+                program.peak.ceil()
             ));
         }
-        if self.compiled.listing.instructions.iter().any(|one| one.op() == Op::Divq) {
-            comments.push("Each divq leaves its split mismatch in the result.".to_owned());
-        }
-        self.compiled.listing.print(dialect, &comments)
+        Header { filter: &self.filter, listing: &program.listing, border: program.border, remarks }
     }
 
-    /// A warning, if the listing names registers that the chip lacks.
-    pub fn foreign_registers(&self) -> Option<Diagnostic> {
-        let mut named = [self.reads(), self.writes(), self.destroys()].concat();
-        named.retain(|name| !CHIP_REGISTERS.contains(name) && *name != "NEWS");
-        named.sort_unstable();
-        named.dedup();
-        let warning =
-            Diagnostic::warning(format!("SCAMP-5 has no analogue register {}", named.join(", ")));
-        (!named.is_empty())
-            .then(|| warning.remedy("on the chip, each name must stand for one of A to F"))
+    fn weighs_noise(&self) -> bool {
+        self.objective == Objective::Noise || !self.compiled.pareto.is_empty()
+    }
+
+    /// The listing, or each of those that trade length against noise.
+    pub fn listings(&self, dialect: &Dialect) -> String {
+        let programs = if self.compiled.pareto.is_empty() {
+            std::slice::from_ref(&self.compiled.best)
+        } else {
+            &self.compiled.pareto
+        };
+        programs
+            .iter()
+            .map(|program| self.header(program).print(dialect))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    pub fn warnings(&self, options: &Options) -> Vec<Diagnostic> {
+        let header = self.header(&self.compiled.best);
+        let mut foreign = [header.reads(), header.writes(), header.destroys()].concat();
+        foreign.retain(|name| !CHIP_REGISTERS.contains(name) && *name != "NEWS");
+        foreign.sort_unstable();
+        foreign.dedup();
+        let mut warnings = Vec::from_iter(self.saturation_warning());
+        if !foreign.is_empty() {
+            let warning = Diagnostic::warning(format!(
+                "SCAMP-5 has no analogue register {}",
+                foreign.join(", ")
+            ));
+            warnings.push(warning.remedy("on the chip, each name must stand for one of A to F"));
+        }
+        if options.macros == MacroSet::Bus
+            && self.objective != Objective::Cycles
+            && !self.weighs_noise()
+        {
+            let warning =
+                Diagnostic::warning("raw bus steps save only cycles and noise, so none are used");
+            warnings.push(warning.remedy("add --objective cycles"));
+        }
+        warnings
+    }
+
+    fn saturation_warning(&self) -> Option<Diagnostic> {
+        let (InputRange { low, high }, peak) = (self.input_range?, self.compiled.best.peak);
+        let warning = Diagnostic::warning(format!(
+            "no program was found that stays within the analogue range for inputs in {low}..{high}: a value can reach {}",
+            peak.ceil()
+        ));
+        let divisor = ((peak / ANALOG_LIMIT).ceil() as u64).next_power_of_two();
+        (peak > ANALOG_LIMIT).then(|| {
+            warning.remedy(format!(
+                "make the kernel or the input {divisor} times smaller, as with --scale 1/{divisor}"
+            ))
+        })
     }
 
     pub fn summary(&self) -> String {
-        let Compiled { listing, direct_macros, stopped, states, .. } = &self.compiled;
-        let direct = direct_macros
-            .map_or(String::new(), |length| format!(" (tap by tap: {})", counted(length, "macro")));
-        format!(
-            "{}{direct}, verified; approximation error {}; {states} states in {:.2} s, stopped: {}",
-            size(listing),
-            show_error(self.error),
-            self.seconds,
-            stopped.name()
-        )
+        let Compiled { best, pareto, direct_macros, lower_bound, stopped, states } = &self.compiled;
+        let mut facts = vec![format!("{}, depth {}, verified", size(&best.listing), best.depth)];
+        facts.extend(
+            direct_macros.map(|length| format!("tap by tap: {}", counted(length, "macro"))),
+        );
+        facts.extend(
+            lower_bound.map(|bound| format!("proved: no fewer than {}", counted(bound, "macro"))),
+        );
+        facts.push(format!("approximation error {}", show_error(self.error)));
+        let mut lines = vec![
+            facts.join("; "),
+            format!("{states} states in {:.2} s; stopped: {}", self.seconds, stopped.name()),
+        ];
+        lines.extend(pareto.iter().map(|one| {
+            format!(
+                "  {}: noise {:.3}, peak {}",
+                size(&one.listing),
+                one.noise(&self.filter),
+                one.peak.ceil()
+            )
+        }));
+        lines.join("\n")
+    }
+
+    fn program_json(&self, program: &Verified, dialect: &Dialect) -> Value {
+        let mut object = self.header(program).to_json(dialect);
+        object["depth"] = json!(program.depth);
+        object["peak"] = json!(program.peak);
+        object["in_range"] = json!(self.input_range.map(|_| program.peak <= ANALOG_LIMIT));
+        object["noise"] = json!(self.weighs_noise().then(|| program.noise(&self.filter)));
+        object
     }
 
     pub fn to_json(&self, dialect: &Dialect) -> Value {
-        let Compiled { listing, border, direct_macros, stopped, states } = &self.compiled;
-        json!({
-            "listing": self.listing(dialect),
-            "macros": listing.instructions.len(),
-            "cycles": listing.cycles(),
-            "seconds": self.seconds,
-            "stopped": stopped.name(),
-            "states": states,
-            "tap_by_tap_macros": direct_macros,
-            "error": self.error,
-            "approximation_depth": self.filter.depth,
-            "border": border,
-            "reads": self.reads(),
-            "writes": self.writes(),
-            "destroys": self.destroys(),
-        })
+        let Compiled { best, pareto, direct_macros, lower_bound, stopped, states } = &self.compiled;
+        let mut object = self.program_json(best, dialect);
+        object["seconds"] = json!(self.seconds);
+        object["stopped"] = json!(stopped.name());
+        object["states"] = json!(states);
+        object["tap_by_tap_macros"] = json!(direct_macros);
+        object["lower_bound"] = json!(lower_bound);
+        object["pareto"] =
+            pareto.iter().map(|program| self.program_json(program, dialect)).collect();
+        add_filter(&mut object, &self.filter, self.error);
+        object
     }
 }
 
-fn size(listing: &Listing) -> String {
-    format!(
-        "{}, {}",
-        counted(listing.instructions.len(), "macro"),
-        counted(listing.cycles(), "cycle")
-    )
-}
-
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+/// Adds the filter as approximated to a command's JSON object.
+pub fn add_filter(object: &mut Value, filter: &Filter, error: f64) {
+    object["error"] = json!(error);
+    object["approximation_depth"] = json!(filter.depth);
+    object["filter"] =
+        serde_json::from_str(&filter.to_json()).expect("a filter is written in strict JSON");
 }

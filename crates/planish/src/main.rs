@@ -3,6 +3,7 @@
 pub mod commands;
 mod compilation;
 mod flags;
+mod header;
 mod progress;
 pub mod terminal;
 

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use planish_base::Diagnostic;
+use planish_convolve::{Choice, Options};
 use planish_filter::{Dialect, Request, show_error};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Verdict;
 use super::report::Report;
-use crate::compilation::Compilation;
-use crate::flags::{FilterFlags, SearchFlags};
+use crate::compilation::{Compilation, add_filter, approximate};
+use crate::flags::{DialectFlag, FilterFlags, SearchFlags};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -23,9 +24,11 @@ pub struct Arguments {
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "listing")]
     emit: Emit,
-    /// The listing's dialect [default: the file's outputFormat, or scamp5]
-    #[arg(long)]
-    format: Option<Format>,
+    /// Write all the programs found that trade length against noise, shortest first
+    #[arg(long, conflicts_with = "prove")]
+    pareto: bool,
+    #[command(flatten)]
+    dialect: DialectFlag,
     #[command(flatten)]
     filter: FilterFlags,
     #[command(flatten)]
@@ -40,54 +43,38 @@ enum Emit {
     Filter,
 }
 
-#[derive(clap::ValueEnum, Clone, Copy)]
-pub enum Format {
-    /// For the vendor's SDK
-    Scamp5,
-    /// For the JSS simulator
-    Jss,
-}
-
 impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
         let request = self.filter.read(self.file.as_deref())?;
+        let options = Options { pareto: self.pareto, ..self.search.options(&request.settings) };
         let report = match self.emit {
-            Emit::Listing => self.listing(&request)?,
-            Emit::Filter => approximated(&request)?,
+            Emit::Listing => {
+                listing(&request, &options, &self.dialect.over(&request.settings.dialect))?
+            }
+            Emit::Filter => approximated(&request, &options)?,
         };
         report.deliver(self.output.as_deref(), json)
     }
-
-    fn listing(&self, request: &Request) -> Result<Report, Diagnostic> {
-        let dialect = match (self.format, &request.settings.dialect) {
-            (Some(Format::Scamp5), _) => Dialect::Scamp5,
-            (Some(Format::Jss), Dialect::Scamp5) => Dialect::jss(),
-            (_, stated) => stated.clone(),
-        };
-        let compilation = Compilation::new(request, &self.search.options(&request.settings))?;
-        compilation.foreign_registers().iter().for_each(terminal::note);
-        Ok(Report {
-            result: compilation.listing(&dialect),
-            summary: compilation.summary(),
-            object: compilation.to_json(&dialect),
-        })
-    }
 }
 
-fn approximated(request: &Request) -> Result<Report, Diagnostic> {
-    let approximation = request.approximate()?;
-    approximation.warnings.iter().for_each(terminal::note);
-    let (filter, error) = (approximation.filter, approximation.error);
-    let result = filter.to_json();
-    let parsed: Value =
-        serde_json::from_str(&result).map_err(|cause| Diagnostic::internal(cause.to_string()))?;
+fn listing(request: &Request, options: &Options, dialect: &Dialect) -> Result<Report, Diagnostic> {
+    let compilation = Compilation::new(request, options)?;
+    compilation.warnings(options).iter().for_each(terminal::note);
     Ok(Report {
-        summary: format!(
-            "weights in multiples of 1/{}; approximation error {}",
-            1 << filter.depth,
-            show_error(error)
-        ),
-        object: json!({"filter": parsed, "error": error, "approximation_depth": filter.depth}),
-        result,
+        result: compilation.listings(dialect),
+        summary: compilation.summary(),
+        object: compilation.to_json(dialect),
     })
+}
+
+fn approximated(request: &Request, options: &Options) -> Result<Report, Diagnostic> {
+    let (Choice { filter, .. }, error) = approximate(request, options)?;
+    let mut object = json!({});
+    add_filter(&mut object, &filter, error);
+    let summary = format!(
+        "weights in multiples of 1/{}; approximation error {}",
+        1 << filter.depth,
+        show_error(error)
+    );
+    Ok(Report { result: filter.to_json(), summary, object })
 }

@@ -35,7 +35,7 @@ pub struct FilterFlags {
     /// Round weights to multiples of 2^-N at the finest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(limits::DEPTH)))]
     max_depth: Option<u32>,
-    /// The error that is good enough, summed over all weights [default: 0]
+    /// Allow this error, summed over all weights, and choose weights that compile short
     #[arg(long, value_name = "E", value_parser = non_negative)]
     max_error: Option<f64>,
 }

@@ -1,8 +1,10 @@
 //! Flags that mean the same in every command that takes them.
 
+mod dialect;
 mod filter;
 mod search;
 
+pub use self::dialect::DialectFlag;
 pub use self::filter::FilterFlags;
 pub use self::search::SearchFlags;
 

@@ -4,13 +4,15 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
 use planish_base::{Budget, Limit};
-use planish_convolve::Options;
-use planish_filter::{MacroSet, Settings, limits};
+use planish_convolve::{ANALOG_LIMIT, InputRange, Options};
+use planish_filter::{MacroSet, Objective, Settings, limits};
 
-use super::non_negative;
+use super::{non_negative, number};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(1);
+const DEFAULT_PROOF_TIME: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Search")]
@@ -30,6 +32,15 @@ pub struct SearchFlags {
     /// The instructions that the program may use [default: the file's ops, or all]
     #[arg(long, value_name = "SET")]
     ops: Option<Ops>,
+    /// What to make small [default: the file's costFunction, or macros]
+    #[arg(long)]
+    objective: Option<Aim>,
+    /// Prefer programs in which no value can saturate for inputs in this range
+    #[arg(long, value_name = "LO..HI", value_parser = input_range, allow_hyphen_values = true)]
+    input_range: Option<InputRange>,
+    /// Bound the number of macros from below; on a small kernel this can take up to a minute more
+    #[arg(long)]
+    prove: bool,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
@@ -38,6 +49,30 @@ enum Ops {
     Basic,
     /// Every linear macro but divq
     All,
+    /// Raw bus steps too
+    Bus,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug)]
+enum Aim {
+    /// The number of statements
+    Macros,
+    /// The running time
+    Cycles,
+    /// The longest chain of statements
+    Depth,
+    /// The predicted RMS error, under typical noise
+    Noise,
+}
+
+fn input_range(text: &str) -> Result<InputRange, String> {
+    let (low, high) = text.split_once("..").ok_or("write it as LO..HI, such as 0..120")?;
+    match (number(low)?, number(high)?) {
+        (low, high) if -ANALOG_LIMIT <= low && low <= high && high <= ANALOG_LIMIT => {
+            Ok(InputRange { low, high })
+        }
+        _ => Err(format!("LO must be at most HI, and neither beyond {ANALOG_LIMIT} either way")),
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -55,15 +90,28 @@ fn thread_count() -> impl TypedValueParser<Value = NonZeroUsize> {
 impl SearchFlags {
     /// The flags, laid over what a filter file says.
     pub fn options(&self, settings: &Settings) -> Options<'static> {
-        let time = Limit::Time(self.time.or(settings.time).unwrap_or(DEFAULT_TIME));
+        let stated = self.work.map(Limit::Work).or(self.time.or(settings.time).map(Limit::Time));
         let mut budget =
-            Budget { seed: self.seed, ..Budget::new(self.work.map_or(time, Limit::Work)) };
+            Budget { seed: self.seed, ..Budget::new(stated.unwrap_or(Limit::Time(DEFAULT_TIME))) };
         budget.threads = self.threads.or(settings.threads).unwrap_or(budget.threads);
         let macros = match self.ops {
             Some(Ops::Basic) => MacroSet::Basic,
             Some(Ops::All) => MacroSet::All,
+            Some(Ops::Bus) => MacroSet::Bus,
             None => settings.macros,
         };
-        Options { macros, objective: settings.objective, budget, guide: None }
+        let objective = match self.objective {
+            Some(Aim::Cycles) => Objective::Cycles,
+            Some(Aim::Depth) => Objective::Depth,
+            Some(Aim::Noise) => Objective::Noise,
+            None if !self.prove => settings.objective,
+            Some(Aim::Macros) | None => Objective::Macros,
+        };
+        if self.prove && (macros == MacroSet::Bus || objective != Objective::Macros) {
+            let message = "--prove bounds the number of macros, so it needs --objective macros and --ops basic or all\n";
+            clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+        }
+        let prove = self.prove.then_some(stated.unwrap_or(Limit::Time(DEFAULT_PROOF_TIME)));
+        Options { macros, objective, input_range: self.input_range, prove, ..Options::new(budget) }
     }
 }

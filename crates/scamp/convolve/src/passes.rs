@@ -41,13 +41,17 @@ impl<'a> Passes<'a> {
         on_improvement: &'a (dyn Fn(&Listing) + Sync),
     ) -> Self {
         let macros = if options.macros == MacroSet::Bus { MacroSet::All } else { options.macros };
-        let objective = if options.pareto { Objective::Noise } else { options.objective };
+        let mut problem =
+            Problem::new(&choice.filter, macros).aiming_at(options.objective, options.input_range);
+        if options.pareto {
+            problem.objective = Objective::Noise;
+        }
         Self {
             choice,
             options,
             on_improvement,
             started: Instant::now(),
-            problem: Problem::new(&choice.filter, macros).aiming_at(objective, options.input_range),
+            problem,
             findings: Findings::default(),
             direct_registers: 0,
             direct_macros: None,
@@ -169,7 +173,10 @@ impl<'a> Passes<'a> {
     }
 
     pub fn verify(self) -> Result<Compiled, Diagnostic> {
-        let best = self.findings.best.as_ref().ok_or_else(|| self.too_few_registers())?;
+        let shortest =
+            self.findings.front.0.first().filter(|_| self.options.objective != Objective::Noise);
+        let best =
+            shortest.or(self.findings.best.as_ref()).ok_or_else(|| self.too_few_registers())?;
         Ok(Compiled {
             best: self.verified(best)?,
             pareto: self

@@ -24,7 +24,7 @@ impl Row {
             name.unwrap_or_default().to_string_lossy().into_owned()
         };
         let (set, kernel) = (text(file.parent().and_then(Path::file_name)), text(file.file_stem()));
-        let listing = &compilation.compiled.listing;
+        let listing = &compilation.compiled.best.listing;
         Self {
             baseline: baseline.figures(&set, &kernel),
             set,

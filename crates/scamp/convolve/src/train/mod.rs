@@ -68,7 +68,7 @@ impl Trainer {
         }
         self.lessons.truncate(REMEMBERED_FILTERS);
         // While there are few lessons, a full round of study would learn them by heart.
-let steps = filters * STUDIES_PER_FILTER.min(10 * self.lessons.len() / filters);
+        let steps = filters * STUDIES_PER_FILTER.min(10 * self.lessons.len() / filters);
         let value: Vec<_> = self.lessons.iter().flat_map(|lessons| &lessons.value).collect();
         let policy: Vec<_> =
             self.lessons.iter().take(2 * filters).flat_map(|lessons| &lessons.policy).collect();

@@ -96,9 +96,10 @@ pub fn lessons(
         }
     }
     let levels = std::mem::take(&mut recorder.levels).into_iter();
-    let mut value: Vec<_> = levels.filter_map(|level| recorder.value_lesson(level, random)).collect();
-value.shuffle(random);
-value.truncate(MOST_LESSONS);
+    let mut value: Vec<_> =
+        levels.filter_map(|level| recorder.value_lesson(level, random)).collect();
+    value.shuffle(random);
+    value.truncate(MOST_LESSONS);
     let policy =
         recorder.expansions.into_iter().map(|e| policy_lesson(&mut searcher, e, random)).collect();
     Some(Lessons { value, policy })
