@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 pub mod connex;
 pub mod loops;
+mod optimise;
 mod report;
 pub mod simulate;
 
@@ -19,6 +20,8 @@ pub enum Verdict {
 pub enum Command {
     /// Compile convolution kernels to a short, verified SCAMP-5 program
     Compile(compile::Arguments),
+    /// Rewrite a linear SCAMP-5 listing as one that is no worse
+    Optimise(optimise::Arguments),
     /// Compile every filter in a folder, and tabulate the results beside a baseline
     Bench(bench::Arguments),
     #[command(flatten)]
@@ -33,6 +36,7 @@ impl Command {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
         match self {
             Self::Compile(arguments) => arguments.run(json),
+            Self::Optimise(arguments) => arguments.run(json),
             Self::Bench(arguments) => arguments.run(json),
             Self::Simulate(command) => command.run(json),
             Self::Connex(command) => command.run(json),

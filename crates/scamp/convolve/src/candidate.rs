@@ -1,14 +1,14 @@
 //! A program that fits the registers, and how programs compare.
 
 use planish_filter::Objective;
-use planish_scamp_machine::Listing;
+use planish_scamp_machine::{AnalogReg, Listing};
 
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::{emit, noise};
 
 /// Variances are compared in these parts of a bus write's.
-const VARIANCE_UNITS: f64 = 1024.0;
+pub const VARIANCE_UNITS: f64 = 1024.0;
 
 /// Lower is better, field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,10 +44,12 @@ impl Candidate {
             Objective::Macros => (macros, [cycles, depth, moves]),
             Objective::Cycles => (cycles, [macros, depth, moves]),
             Objective::Depth => (depth, [macros, cycles, moves]),
-            Objective::Noise => (
-                (noise::variance(problem, &program) * VARIANCE_UNITS) as u64,
-                [cycles, macros, moves],
-            ),
+            Objective::Noise => {
+                let outputs =
+                    problem.targets.iter().map(|target| AnalogReg::General(target.register));
+                let variance = noise::in_bus_writes(noise::mean_noise(&listing, outputs));
+                ((variance * VARIANCE_UNITS) as u64, [cycles, macros, moves])
+            }
         };
         let overflows = problem
             .ceiling

@@ -19,6 +19,7 @@ mod problem;
 mod program;
 mod proof;
 mod range;
+mod recover;
 mod search;
 mod shapes;
 mod tour;
@@ -26,12 +27,14 @@ pub mod train;
 pub mod traversals;
 
 use planish_base::{Budget, Diagnostic, Limit, Stopped};
-use planish_filter::{MacroSet, Objective};
+use planish_filter::{Filter, MacroSet, Objective};
 use planish_scamp_machine::Listing;
 
 pub use crate::choose::{Choice, choose};
+pub use crate::noise::mean_noise;
 use crate::passes::Passes;
 pub use crate::range::{ANALOG_LIMIT, InputRange};
+pub use crate::recover::{Obstacle, Recovered, recover};
 pub use crate::search::guide::Guide;
 
 #[derive(Clone, Debug)]
@@ -74,6 +77,16 @@ pub struct Verified {
     pub depth: usize,
     /// The largest magnitude of any value, for inputs in the range asked for, or else the full one.
     pub peak: f64,
+}
+
+impl Verified {
+    /// The predicted RMS error over the outputs of `filter`, under typical noise.
+    pub fn noise(&self, filter: &Filter) -> f64 {
+        mean_noise(
+            &self.listing,
+            filter.outputs.iter().filter_map(|output| self.listing.register(&output.register)),
+        )
+    }
 }
 
 #[derive(Clone, Debug)]

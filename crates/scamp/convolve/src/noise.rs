@@ -1,12 +1,23 @@
-//! The noise that a program's outputs gather if every bus write adds the same, independently.
-//! It ranks programs during the search.
+//! Noise as the search weighs it.
 
 use planish_filter::MacroSet;
-use rustc_hash::FxHashMap;
+use planish_scamp_machine::{AnalogReg, Listing, NoiseModel, predicted_noise};
 
-use crate::place::Place;
-use crate::problem::Problem;
-use crate::program::{Operation, Program};
+use crate::program::Operation;
+
+/// The predicted RMS error over all of `outputs`, under typical noise.
+pub fn mean_noise(listing: &Listing, outputs: impl Iterator<Item = AnalogReg>) -> f64 {
+    let noise = predicted_noise(listing, &NoiseModel::TYPICAL);
+    let squares: Vec<_> =
+        outputs.map(|output| noise.get(&output).map_or(0.0, |rms| rms * rms)).collect();
+    (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt()
+}
+
+/// The variance of an error of `rms`, as a multiple of what one bus write adds.
+pub fn in_bus_writes(rms: f64) -> f64 {
+    let NoiseModel { random, fixed_pattern, .. } = NoiseModel::TYPICAL;
+    (rms / f64::from(random.hypot(fixed_pattern))).powi(2)
+}
 
 /// The variance that `operation` adds to its result, in bus writes. The early writes of a halving
 /// reach the result halved.
@@ -17,27 +28,4 @@ pub fn added(macros: MacroSet, operation: Operation) -> f32 {
         Operation::Half if macros != MacroSet::Basic => 3.0,
         _ => 2.0,
     }
-}
-
-/// The mean variance of the outputs, in bus writes.
-pub fn variance(problem: &Problem, program: &Program) -> f64 {
-    let mut total = 0.0;
-    for &result in &program.results {
-        // How the output depends on each value, by pixel.
-        let mut gains = vec![FxHashMap::<Place, f64>::default(); result + 1];
-        gains[result].insert(Place::CENTRE, 1.0);
-        for (value, node) in program.nodes[..=result].iter().enumerate().rev() {
-            let gain = std::mem::take(&mut gains[value]);
-            total += f64::from(added(problem.macros, node.operation))
-                * gain.values().map(|g| g * g).sum::<f64>();
-            for (index, &operand) in node.operands.iter().enumerate() {
-                let transform = node.transform(index);
-                let factor = f64::from(transform.weigh(2)) / 2.0;
-                for (&place, weight) in &gain {
-                    *gains[operand].entry(place + transform.shift).or_default() += factor * weight;
-                }
-            }
-        }
-    }
-    total / program.results.len().max(1) as f64
 }

@@ -1,7 +1,7 @@
 //! Works out the filter that a hand-written listing computes.
 
 use planish_filter::{Filter, Kernel, Output, Registers, Tap, limits};
-use planish_scamp_machine::symbolic::{Fault, Machine, Sum, Symbol};
+use planish_scamp_machine::symbolic::{Fault, Machine, Sum, Symbol, Value};
 use planish_scamp_machine::{AnalogReg, Listing, inputs_of};
 
 /// Why a listing has no filter that the compiler could take.
@@ -32,17 +32,23 @@ pub fn recover(name: &str, listing: &Listing, outputs: &[String]) -> Result<Reco
     }
     let value = |output: &String| {
         let register = listing.register(output).filter(|register| written.contains(register));
-        register.and_then(|register| machine.value(register)).ok_or_else(|| Obstacle::Unwritten(output.clone()))
+        register
+            .and_then(|register| machine.value(register))
+            .ok_or_else(|| Obstacle::Unwritten(output.clone()))
     };
     let values = outputs.iter().map(value).collect::<Result<Vec<_>, _>>()?;
     let terms = || values.iter().flat_map(|value| &value.sum);
     let signal = terms().filter(|(symbol, _)| matches!(symbol, Symbol::Input { .. }));
-    let depth = signal.map(|(_, weight)| weight.denom().ilog2()).max().unwrap_or(0).min(limits::DEPTH);
-    let output = |(register, value): (&String, &&planish_scamp_machine::symbolic::Value)| {
-        let kernel = kernel(&value.sum, &inputs, depth).map_err(|why| Obstacle::Beyond(format!("{register} {why}")))?;
+    let depth =
+        signal.map(|(_, weight)| weight.denom().ilog2()).max().unwrap_or(0).min(limits::DEPTH);
+    let output = |(register, value): (&String, &&Value)| {
+        let kernel = kernel(&value.sum, &inputs, depth)
+            .map_err(|why| Obstacle::Beyond(format!("{register} {why}")))?;
         Ok(Output { register: register.clone(), kernel })
     };
-    let is_kept = |name: &&String| listing.register(name).is_some_and(|register| !written.contains(&register));
+    let is_kept = |name: &&String| {
+        listing.register(name).is_some_and(|register| !written.contains(&register))
+    };
     let registers = Registers {
         available: listing.registers.clone(),
         inputs: inputs.iter().map(|input| input.name(&listing.registers).to_owned()).collect(),
@@ -64,7 +70,9 @@ fn kernel(sum: &Sum, inputs: &[AnalogReg], depth: u32) -> Result<Kernel, String>
             Symbol::Offset => return Err("keeps a write offset".to_owned()),
             Symbol::Mismatch { .. } => continue,
         };
-        let (AnalogReg::General(_), Some(channel)) = (register, inputs.iter().position(|&input| input == register)) else {
+        let (AnalogReg::General(_), Some(channel)) =
+            (register, inputs.iter().position(|&input| input == register))
+        else {
             return Err("reads more than the general registers".to_owned());
         };
         let is_small = weight.to_integer().unsigned_abs() <= limits::WEIGHT as u128;

@@ -179,7 +179,7 @@ proptest! {
         match compile(&filter.clone().into(), &options, &|_| ()) {
             Ok(compiled) => assert_computes(&filter, &compiled),
             Err(fault) => {
-                let enough = fault.message().strip_suffix(" would do").expect(fault.message()).rsplit(' ').next();
+                let enough = fault.message().strip_suffix(" would do").unwrap_or_else(|| panic!("{fault}")).rsplit(' ').next();
                 filter.registers.available = lettered_registers(enough.unwrap().parse().unwrap());
                 compiled(&filter, &options);
             }

@@ -123,7 +123,7 @@ impl Arguments {
         let request = self.filter.read(self.file.as_deref())?;
         let compilation = Compilation::new(&request, &self.search.options(&request.settings))?;
         terminal::note(compilation.summary());
-        let listing = compilation.compiled.listing;
+        let listing = compilation.compiled.best.listing;
         let input =
             compilation.filter.registers.inputs.first().and_then(|name| listing.register(name));
         Ok(Code::Compiled(listing, input))

@@ -9,14 +9,14 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Task;
-use crate::candidate::{Candidate, Front, best};
+use crate::candidate::{Candidate, Front, VARIANCE_UNITS, best};
 
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::search::beam::{Observer, Searcher, Supervisor, Sweep, knob};
 use crate::search::pricing::Pricing;
 
-use crate::{lower, noise, tour};
+use crate::{lower, tour};
 
 /// Bytes of shapes in all lanes together, and in one. A store that fits the cache is faster.
 const SHAPE_BYTES: usize = 64 << 20;
@@ -194,8 +194,8 @@ impl<'a> Lane<'a> {
             (Objective::Depth, _) => 0.5 * factor,
             (Objective::Noise, _) if self.task.keeps_front && self.random.random_bool(0.3) => 0.0,
             (Objective::Noise, Some(best)) => {
-                let variance =
-                    noise::variance(problem, &best.program) as f32 * problem.targets.len() as f32;
+                let variance = (best.rank.objective as f64 / VARIANCE_UNITS) as f32
+                    * problem.targets.len() as f32;
                 knob("NE", 0.5) * factor * pricing.bound(best) / 1.5 / variance.max(1.0)
             }
             _ => 0.0,
@@ -221,11 +221,12 @@ impl<'a> Lane<'a> {
         let levels = self.levels * (1.0 - kept as f64 / length.max(1) as f64);
         let states = ((self.spent + left) as f64 * f64::from(share)).min(0.9 * left as f64);
         let width = ((states / levels) as usize).clamp(1, self.most_width);
-        let jitter = if self.beams % 2 == 0 && self.beams < opening.len() && self.index == 0 {
-            0.0
-        } else {
-            knob("J1", 0.2)
-        };
+        let jitter =
+            if self.beams.is_multiple_of(2) && self.beams < opening.len() && self.index == 0 {
+                0.0
+            } else {
+                knob("J1", 0.2)
+            };
         let sweep =
             Sweep { width, jitter, slant: jitter * knob("SL", 1.0), seed: self.random.random() };
         self.searcher.pricing = watch.pricing;

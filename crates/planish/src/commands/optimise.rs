@@ -1,0 +1,150 @@
+//! `planish optimise`: a hand-written linear listing in, one that is no worse out.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use planish_base::{Diagnostic, Severity, Source, Stopped};
+use planish_convolve::{Obstacle, Options, Recovered, mean_noise, recover};
+use planish_filter::{Dialect, Filter, MacroSet, Objective, Settings, limits};
+use planish_scamp_machine::{Listing, ParsedListing, depths, parse_listing};
+use serde_json::json;
+
+use super::Verdict;
+use super::report::Report;
+use crate::compilation::{Compilation, add_filter};
+use crate::flags::{DialectFlag, SearchFlags};
+use crate::header::{Header, size};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Linear analogue instructions, with or without the kernel markers
+    listing: PathBuf,
+    /// The registers whose last values matter
+    #[arg(long, value_name = "REGS", value_delimiter = ',', required = true)]
+    outputs: Vec<String>,
+    /// Write the result here, not to standard output
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    dialect: DialectFlag,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+impl Arguments {
+    pub fn run(mut self, json: bool) -> Result<Verdict, Diagnostic> {
+        let (options, dialect) =
+            (self.search.options(&Settings::default()), self.dialect.over(&Dialect::Scamp5));
+        self.outputs = self.outputs.iter().map(|name| name.trim().to_owned()).collect();
+        self.outputs.sort();
+        self.outputs.dedup();
+        let source = Source::read(&self.listing, limits::FILE_BYTES)?;
+        let ParsedListing { listing, spans } =
+            parse_listing(&source, &self.outputs)?.ok_or_else(|| {
+                Diagnostic::error("this is a whole program, not a listing")
+                    .in_file(source.name())
+                    .remedy("copy the instructions of one kernel block to a file of their own")
+            })?;
+        let name = self.listing.file_stem().unwrap_or_default().to_string_lossy();
+        let mut report = match recover(&name, &listing, &self.outputs) {
+            Ok(recovered) => improved(&listing, recovered, options, &dialect)?,
+            Err(Obstacle::Instruction(index, fault)) => {
+                let error = Diagnostic::error(format!(
+                    "this instruction {}",
+                    fault.cause(&listing.registers)
+                ));
+                return Err(error
+                    .at(&source, spans[index])
+                    .remedy("optimise takes only legal, linear analogue code"));
+            }
+            Err(Obstacle::Unwritten(output)) => {
+                let error = Diagnostic::error(format!(
+                    "the listing never writes a general register {output}"
+                ));
+                return Err(error
+                    .in_file(source.name())
+                    .remedy("name in --outputs only registers that it writes"));
+            }
+            Err(Obstacle::Beyond(why)) => {
+                let warning = Diagnostic::warning(format!("{why}, so the listing stays as it is"));
+                terminal::note(
+                    warning
+                        .in_file(source.name())
+                        .remedy("`planish explain` shows what it computes"),
+                );
+                let result = listing.print(&dialect, &[]);
+                let object = json!({"listing": result, "macros": listing.instructions.len(), "cycles": listing.cycles(), "improved": false});
+                Report { result, summary: "unchanged".to_owned(), object }
+            }
+        };
+        report.object["original"] =
+            json!({"macros": listing.instructions.len(), "cycles": listing.cycles()});
+        report.summary = format!("before: {}\nafter: {}", size(&listing), report.summary);
+        report.deliver(self.output.as_deref(), json)
+    }
+}
+
+/// The compiler's program if it beats `original`, and otherwise `original`.
+fn improved(
+    original: &Listing,
+    recovered: Recovered,
+    options: Options,
+    dialect: &Dialect,
+) -> Result<Report, Diagnostic> {
+    let Recovered { filter, has_mismatch, border } = recovered;
+    let started = Instant::now();
+    // A listing that accepts `divq` may be beaten only by another that does.
+    let sets = [options.macros]
+        .into_iter()
+        .chain((has_mismatch && options.macros != MacroSet::Basic).then_some(MacroSet::Basic));
+    let mut stopped = None;
+    for macros in sets {
+        let options = Options { macros, ..options.clone() };
+        let compilation = match Compilation::of_exact(filter.clone().into(), &options) {
+            Err(fault) if fault.severity() == Severity::Error => continue,
+            outcome => outcome?,
+        };
+        let [ours, theirs] = [&compilation.compiled.best.listing, original]
+            .map(|listing| costs(listing, &filter, options.objective));
+        if ours != theirs && ours.iter().zip(&theirs).all(|(ours, theirs)| ours <= theirs) {
+            compilation.warnings(&options).iter().for_each(terminal::note);
+            let mut object = compilation.to_json(dialect);
+            object["improved"] = json!(true);
+            return Ok(Report {
+                result: compilation.listings(dialect),
+                summary: compilation.summary(),
+                object,
+            });
+        }
+        let is_as_short =
+            original.instructions.len() == compilation.compiled.best.listing.instructions.len();
+        stopped = Some(compilation.compiled.stopped)
+            .filter(|&stopped| is_as_short || stopped != Stopped::Optimal);
+    }
+    let header = Header { filter: &filter, listing: original, border, remarks: Vec::new() };
+    let mut object = header.to_json(dialect);
+    object["seconds"] = json!(started.elapsed().as_secs_f64());
+    object["stopped"] = json!(stopped.unwrap_or(Stopped::Exhausted).name());
+    object["improved"] = json!(false);
+    add_filter(&mut object, &filter, 0.0);
+    Ok(Report {
+        result: header.print(dialect),
+        summary: "unchanged: nothing better was found".to_owned(),
+        object,
+    })
+}
+
+/// What must not get worse. Fewer statements are no gain if they take more cycles.
+fn costs(listing: &Listing, filter: &Filter, objective: Objective) -> Vec<f64> {
+    let outputs = filter.outputs.iter().filter_map(|output| listing.register(&output.register));
+    match objective {
+        Objective::Macros => vec![listing.instructions.len() as f64, listing.cycles() as f64],
+        Objective::Cycles => vec![listing.cycles() as f64],
+        Objective::Depth => {
+            let depths = depths(listing);
+            vec![outputs.filter_map(|output| depths.get(&output).copied()).max().unwrap_or(0) as f64]
+        }
+        Objective::Noise => vec![mean_noise(listing, outputs)],
+    }
+}

@@ -1,0 +1,25 @@
+use crate::Desk;
+
+const FILES: [(&str, &str); 3] = [
+    ("all/baseline.csv", "set,kernel,old_macros,old_cycles\nsmall,box,6,12\nsmall,shift,2,\n"),
+    ("all/small/box.txt", "1 1\n1 1"),
+    ("all/small/shift.csv", "0,0,1"),
+];
+
+#[test]
+fn the_table_sets_each_filter_beside_its_baseline() {
+    let table = Desk::with(&FILES).run("bench all/small --work 500").stdout;
+    let cells: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(cells[0], ["small", "macros", "cycles", "seconds", "old_macros", "old_cycles"]);
+    assert_eq!([&cells[1][..3], &cells[1][4..]].concat(), ["box", "3", "6", "6", "12"]);
+    assert_eq!(cells[4], ["ratio", "0.500", "0.500"]);
+}
+
+#[test]
+fn a_bad_filter_fails_the_command_but_not_the_others() {
+    let outcome =
+        Desk::with(&[FILES[1], ("all/small/bad.txt", "1 2\n3")]).run("bench all --work 100");
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("bad.txt:2") && outcome.stdout.contains("box")
+    );
+}
