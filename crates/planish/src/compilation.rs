@@ -1,5 +1,6 @@
 //! One filter compiled for the user: approximated, searched with live progress, and described.
 
+use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use planish_base::{Diagnostic, Limit};
@@ -12,16 +13,22 @@ use crate::header::{Header, counted, size};
 use crate::progress::SearchProgress;
 use crate::terminal;
 
-/// The exact filter that stands for `request`, and its error. Prints the warnings.
+/// The exact filter that stands for `request`, and its error. `rounded` has each weight at its
+/// nearest.
+pub fn chosen(request: &Request, rounded: Filter, threads: NonZeroUsize) -> (Choice, f64) {
+    let choice = match request.may_choose_weights {
+        true => planish_convolve::choose(request, &rounded, threads),
+        false => rounded.into(),
+    };
+    let error = request.error_of(&choice.filter);
+    (choice, error)
+}
+
+/// As [`chosen`], from the request alone. Prints the warnings.
 pub fn approximate(request: &Request, options: &Options) -> Result<(Choice, f64), Diagnostic> {
     let rounded = request.approximate()?;
     rounded.warnings.iter().for_each(terminal::note);
-    let choice = match request.may_choose_weights {
-        true => planish_convolve::choose(request, &rounded.filter, options.budget.threads),
-        false => rounded.filter.into(),
-    };
-    let error = request.error_of(&choice.filter);
-    Ok((choice, error))
+    Ok(chosen(request, rounded.filter, options.budget.threads))
 }
 
 pub struct Compilation {

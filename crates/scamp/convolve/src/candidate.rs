@@ -82,3 +82,29 @@ impl Front {
         }
     }
 }
+
+/// The best that a search has found.
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub best: Option<Candidate>,
+    /// Empty unless it is asked for.
+    pub front: Front,
+}
+
+impl Findings {
+    pub fn add(&mut self, keeps_front: bool, candidate: Candidate) {
+        if keeps_front {
+            self.front.offer(&candidate);
+        }
+        self.best = best(self.best.take().into_iter().chain([candidate]));
+    }
+
+    pub fn merge(&mut self, keeps_front: bool, other: &Self) {
+        other
+            .front
+            .0
+            .iter()
+            .chain(&other.best)
+            .for_each(|candidate| self.add(keeps_front, candidate.clone()));
+    }
+}

@@ -13,7 +13,8 @@ use crate::candidate::{Candidate, best};
 use crate::parallel::for_each;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::search::beam::{Observer, Searcher, Supervisor, Sweep, knob};
+use crate::search::beam::{Supervisor, Sweep};
+use crate::search::searcher::{Observer, Searcher};
 
 use crate::{Guide, digits};
 
@@ -22,6 +23,8 @@ const HEATS: [(usize, usize); 3] = [(64, 2), (16, 8), (4, 40)];
 /// Those figures are for a filter of so many digits. A larger one gets fewer rivals.
 const TYPICAL_DIGITS: u32 = 28;
 const ANNEALING_STEPS: usize = 500;
+/// Macros by which the first steps may make a filter worse.
+const FIRST_TEMPERATURE: f32 = 2.0;
 /// Macros that the annealing charges for each unit in the last place of excess error.
 const EXCESS_PRICE: f32 = 3.0;
 
@@ -159,7 +162,8 @@ impl<'a> Weights<'a> {
     fn annealed(mut self, random: &mut impl Rng) -> Filter {
         let problem = Problem::new(self.rounded, MacroSet::All);
         let mut searcher = Searcher::new(&problem, Guide::trained(MacroSet::All), usize::MAX);
-        let per_digit = random.random_range(knob("D0", 0.0)..knob("D1", 1.0));
+        // Walks differ in how far they trust the guide over a plain count of digits.
+        let per_digit = random.random::<f32>();
         let mut judge = |weights: &Self| {
             let problem = Problem::new(&weights.filter(), MacroSet::All);
             let excess = weights.excess().max(0.0) as f32;
@@ -179,7 +183,7 @@ impl<'a> Weights<'a> {
             if score < best.0 && self.is_acceptable() {
                 best = (score, self.filter());
             }
-            let temperature = knob("TEMP", 2.0) * (1.0 - step as f32 / ANNEALING_STEPS as f32);
+            let temperature = FIRST_TEMPERATURE * (1.0 - step as f32 / ANNEALING_STEPS as f32);
             if score <= current + temperature * random.random::<f32>().powi(2) {
                 current = score;
             } else {

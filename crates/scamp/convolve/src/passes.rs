@@ -7,10 +7,10 @@ use planish_filter::{MacroSet, Objective};
 use planish_scamp_machine::{Listing, Mismatch, check};
 
 use crate::allocate::registers_needed;
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Findings};
 use crate::problem::Problem;
 use crate::proof::Prover;
-use crate::search::schedule::{Findings, Task, search};
+use crate::search::schedule::{Task, search};
 use crate::{Choice, Compiled, Guide, InputRange, Options, Verified, direct, lower};
 
 /// The part of the budget that goes to macros before the search goes below them.

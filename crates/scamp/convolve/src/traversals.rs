@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::candidate::Candidate;
 use crate::problem::Problem;
-use crate::search::beam::{Node, Searcher};
+use crate::search::searcher::{Node, Searcher};
 use crate::{Guide, direct};
 
 /// Children that a state has, at the most.

@@ -1,5 +1,6 @@
 //! `planish check`: the exact checker, for listings that people wrote.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use planish_base::Diagnostic;
@@ -26,8 +27,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
-        let approximation = self.flags.read(self.filter.as_deref())?.approximate()?;
-        let (filter, mut warnings) = (approximation.filter, Warnings::default());
+        let request = self.flags.read(self.filter.as_deref())?;
+        let approximation = request.approximate()?;
+        let (choice, _) =
+            crate::compilation::chosen(&request, approximation.filter, NonZeroUsize::MIN);
+        let (filter, mut warnings) = (choice.filter, Warnings::default());
         approximation.warnings.into_iter().for_each(|warning| warnings.give(warning));
         let located = LocatedListing::read(&self.listing, &filter.registers.available)?;
         let listing = &located.listing;

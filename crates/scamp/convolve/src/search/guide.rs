@@ -25,7 +25,7 @@ impl Guide {
     /// The trained guide that comes with the compiler.
     pub fn trained(macros: MacroSet) -> &'static Self {
         fn load(text: &str) -> Guide {
-            Guide::parse(text).unwrap_or_else(Guide::linear)
+            Guide::parse(text).expect("a built-in guide fits the networks")
         }
         static ALL: LazyLock<Guide> = LazyLock::new(|| load(include_str!("../../guides/all.txt")));
         static BASIC: LazyLock<Guide> =

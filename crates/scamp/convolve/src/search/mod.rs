@@ -11,6 +11,7 @@ mod pace;
 pub mod pricing;
 mod retrace;
 pub mod schedule;
+pub mod searcher;
 mod shortlist;
 pub mod state;
 pub mod step;

@@ -5,7 +5,7 @@
 
 use rand::Rng;
 
-use super::beam::{Node, Searcher};
+use super::searcher::{Node, Searcher};
 use super::state::State;
 use super::step::{Operand, Source, Step, Storage};
 use crate::polynomial::{Polynomial, Transform, sum};

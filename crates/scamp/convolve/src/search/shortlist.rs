@@ -1,14 +1,11 @@
 //! The first sieve of a level: the policy ranks the steps from all states by their cues.
 
-use super::beam::{Node, Observer};
 use super::cues::Cues;
 use super::guide::Guide;
 use super::pricing::Pricing;
+use super::searcher::{Node, Observer};
 use super::step::Step;
 use super::successors::Audience;
-
-/// How far a split's hopeful score may miss the shortlist before its forms go untried.
-const HOPE: f32 = 0.0;
 
 pub struct Proposal {
     pub parent: usize,
@@ -59,7 +56,7 @@ pub struct Jury<'a, S> {
 
 impl<S: Observer> Audience for Jury<'_, S> {
     fn might_want(&mut self, cues: &Cues) -> bool {
-        let threshold = self.shortlist.threshold + HOPE;
+        let threshold = self.shortlist.threshold;
         threshold.is_infinite()
             || self.observer.wants_every_step(self.parent)
             || self.parent.score + self.guide.policy.score(&cues.0, &[]) < threshold

@@ -8,15 +8,18 @@ use super::fit::{Entry, Lesson};
 use crate::Guide;
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::search::beam::{Node, Observer, Searcher, Supervisor, Sweep, knob};
+use crate::search::beam::{Supervisor, Sweep};
 use crate::search::cues::{CUES, Cues};
 use crate::search::description::{Description, FEATURES};
+use crate::search::searcher::{Node, Observer, Searcher};
 
 use crate::search::state::{Key, State};
 use crate::search::step::Step;
 
 /// Levels of one filter that are kept. Long programs come from narrow beams, and must not swamp the rest.
 const MOST_LESSONS: usize = 32;
+/// The jitter and slant of each beam on one filter. Slanted ones try other strategies.
+const RIVALS: [(f32, f32); 3] = [(0.1, 0.0), (0.2, 0.4), (0.2, 0.4)];
 /// States in a lesson that led to a good program, that were in the beam and did not, and that
 /// missed the beam.
 const WINNERS: usize = 6;
@@ -79,9 +82,8 @@ pub fn lessons(
         sampling: 2 * width as u64,
     };
     let width = (width * 30 / digits.max(30) as usize).max(3);
-    for rival in 0..knob("RIVALS", 3.0) as usize {
-        let (end, jitter) = (searcher.end(), if rival == 0 { 0.1 } else { 0.2 });
-        let slant = if rival == 0 { 0.0 } else { knob("TS", 0.4) };
+    for (jitter, slant) in RIVALS {
+        let end = searcher.end();
         recorder.level = 0;
         searcher.beam(end, Sweep { width, jitter, slant, seed: random.random() }, &mut recorder);
     }

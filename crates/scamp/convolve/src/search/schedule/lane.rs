@@ -1,22 +1,18 @@
 //! One sequence of attempts. It opens with beams from the outputs, each wider than the last. After
 //! that most beams keep the end of the best program and search the rest of it again.
 
-use std::time::Instant;
-
-use planish_filter::{MacroSet, Objective};
+use planish_filter::Objective;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Task;
-use crate::candidate::{Candidate, Front, VARIANCE_UNITS, best};
-
+use super::watch::{Stop, Watch};
+use crate::candidate::{Candidate, Findings, VARIANCE_UNITS};
 use crate::problem::Problem;
-use crate::program::Program;
-use crate::search::beam::{Observer, Searcher, Supervisor, Sweep, knob};
+use crate::search::beam::Sweep;
 use crate::search::pricing::Pricing;
-
-use crate::{lower, tour};
+use crate::search::searcher::Searcher;
 
 /// Bytes of shapes in all lanes together, and in one. A store that fits the cache is faster.
 const SHAPE_BYTES: usize = 64 << 20;
@@ -28,53 +24,16 @@ const TOURED_DIGITS: u32 = 70;
 const SEARCHED_TAPS: usize = 400;
 /// Tours that every other lane makes before its first beam.
 const FIRST_TOURS: usize = 8;
-const TOUR_WIDTH: usize = 24;
-
-/// When a lane must stop.
-#[derive(Clone, Copy)]
-pub enum Stop {
-    At(Instant),
-    /// Once it has spent this many states.
-    After(u64),
-}
-
-impl Stop {
-    /// When half of what is left is gone.
-    fn halfway(self, spent: u64) -> Self {
-        match self {
-            Self::At(deadline) => {
-                Self::At(deadline - deadline.saturating_duration_since(Instant::now()) / 2)
-            }
-            Self::After(states) => Self::After(states - (states - spent) / 2),
-        }
-    }
-}
-
-/// The best that a search has found.
-#[derive(Clone, Default)]
-pub struct Findings {
-    pub best: Option<Candidate>,
-    /// Empty unless the task asks for it.
-    pub front: Front,
-}
-
-impl Findings {
-    pub fn add(&mut self, keeps_front: bool, candidate: Candidate) {
-        if keeps_front {
-            self.front.offer(&candidate);
-        }
-        self.best = best(self.best.take().into_iter().chain([candidate]));
-    }
-
-    pub fn merge(&mut self, task: &Task, other: &Self) {
-        other
-            .front
-            .0
-            .iter()
-            .chain(&other.best)
-            .for_each(|candidate| self.add(task.keeps_front, candidate.clone()));
-    }
-}
+/// Shares of the lane's work: for each opening beam, for a later one from the outputs, and for one
+/// that keeps an end of the best program.
+const OPENING_SHARES: [f64; 3] = [0.0, 0.03, 0.25];
+const RESTART_SHARE: f64 = 0.1;
+const REPAIR_SHARE: f64 = 0.05;
+/// How often a later beam starts from the outputs, and how much of the program the others keep.
+const RESTART_CHANCE: f64 = 0.15;
+const KEPT_PART: std::ops::Range<f64> = 0.05..0.6;
+/// The jitter and slant that keep the beams from repeating each other.
+const VARIETY: f32 = 0.2;
 
 pub struct Lane<'a> {
     task: &'a Task<'a>,
@@ -124,7 +83,7 @@ impl<'a> Lane<'a> {
     }
 
     pub fn adopt(&mut self, shared: &Findings) {
-        self.findings.merge(self.task, shared);
+        self.findings.merge(self.task.keeps_front, shared);
         let level = |candidate: &Option<Candidate>| {
             candidate.as_ref().map(|candidate| candidate.rank.level())
         };
@@ -160,7 +119,7 @@ impl<'a> Lane<'a> {
         }) {
             self.current = Some(found.clone());
         }
-        self.findings.merge(self.task, &watch.found);
+        self.findings.merge(self.task.keeps_front, &watch.found);
     }
 
     /// Tours get most of the work while they beat the beams, and little otherwise.
@@ -196,7 +155,7 @@ impl<'a> Lane<'a> {
             (Objective::Noise, Some(best)) => {
                 let variance = (best.rank.objective as f64 / VARIANCE_UNITS) as f32
                     * problem.targets.len() as f32;
-                knob("NE", 0.5) * factor * pricing.bound(best) / 1.5 / variance.max(1.0)
+                factor * best.listing.instructions.len() as f32 / variance.max(1.0) / 2.0
             }
             _ => 0.0,
         };
@@ -204,115 +163,32 @@ impl<'a> Lane<'a> {
     }
 
     fn beam(&mut self, left: u64, watch: &mut Watch<'a>) {
-        let opening = [0.0, knob("S1", 0.03), knob("S2", 0.25)];
         let origin = self.findings.front.0.choose(&mut self.random).or(self.current.as_ref());
         let length = origin.map_or(0, |origin| origin.program.instructions().count());
-        let (kept, share) = match opening.get(self.beams) {
+        let (kept, share) = match OPENING_SHARES.get(self.beams) {
             Some(&share) => (0, share),
-            None if length == 0 || self.random.random_bool(knob("FR", 0.15).into()) => {
-                (0, knob("S4", 0.1))
-            }
-            None => (
-                (length as f32 * self.random.random_range(knob("K0", 0.05)..knob("K1", 0.6)))
-                    as usize,
-                knob("S3", 0.05),
-            ),
+            None if length == 0 || self.random.random_bool(RESTART_CHANCE) => (0, RESTART_SHARE),
+            None => ((length as f64 * self.random.random_range(KEPT_PART)) as usize, REPAIR_SHARE),
         };
         let levels = self.levels * (1.0 - kept as f64 / length.max(1) as f64);
-        let states = ((self.spent + left) as f64 * f64::from(share)).min(0.9 * left as f64);
+        let states = ((self.spent + left) as f64 * share).min(0.9 * left as f64);
         let width = ((states / levels) as usize).clamp(1, self.most_width);
-        let jitter =
-            if self.beams.is_multiple_of(2) && self.beams < opening.len() && self.index == 0 {
-                0.0
-            } else {
-                knob("J1", 0.2)
-            };
-        let sweep =
-            Sweep { width, jitter, slant: jitter * knob("SL", 1.0), seed: self.random.random() };
+        let is_plain = self.index == 0 && matches!(self.beams, 0 | 2);
+        let variety = if is_plain { 0.0 } else { VARIETY };
+        let sweep = Sweep { width, jitter: variety, slant: variety, seed: self.random.random() };
         self.searcher.pricing = watch.pricing;
         let start =
             self.searcher.start(origin.map(|origin| &origin.program), kept, &mut self.random);
         watch.bound =
             self.findings.best.as_ref().map_or(f32::INFINITY, |best| watch.pricing.bound(best));
         let had_room = self.searcher.beam(start, sweep, watch);
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "lane {} kept {kept} width {width} states {} found {:?} at {:?}",
-                self.index,
-                watch.spent - self.spent,
-                watch.found.best.as_ref().map(|c| c.rank),
-                self.task.started.elapsed()
-            );
-        }
         if kept == 0 {
             self.exhausted =
-                had_room && !watch.pricing.keeps_in_range | self.task.problem.ceiling.is_none();
+                had_room && !(watch.pricing.keeps_in_range && self.task.problem.ceiling.is_some());
             self.levels = ((watch.spent - self.spent) as f64 / width as f64).max(1.0);
             let reached = watch.found.best.as_ref().map(|found| found.rank.objective);
             self.best_beam = self.best_beam.into_iter().chain(reached).min();
         }
         self.beams += 1;
-    }
-}
-
-/// Supervises one attempt.
-struct Watch<'a> {
-    task: &'a Task<'a>,
-    stop: Stop,
-    spent: u64,
-    pricing: Pricing<'a>,
-    bound: f32,
-    found: Findings,
-}
-
-impl Watch<'_> {
-    fn tour(&mut self, random: &mut ChaCha8Rng) {
-        let (problem, mut states) = (self.task.problem, 0u64);
-        let taps: usize = problem.targets.iter().map(|target| target.kernel.len()).sum();
-        let width = (TOUR_WIDTH * SEARCHED_TAPS / taps.max(SEARCHED_TAPS)).max(2);
-        // About so many states of a tour take as long as one of a beam would.
-        let per_state = (u64::from(problem.digits()).pow(2) / 60).clamp(20, 2000);
-        let may_start = self.may_expand();
-        let mut proceed = || {
-            states += 1;
-            may_start && (!states.is_multiple_of(per_state) || self.may_expand())
-        };
-        let program = tour::program(problem, width, random, &mut proceed);
-        let lowered = |program| {
-            if problem.macros == MacroSet::Bus {
-                lower::to_bus_steps(problem, &program)
-            } else {
-                program
-            }
-        };
-        if let Some(candidate) =
-            program.and_then(|program| Candidate::new(problem, lowered(program)))
-        {
-            self.found.add(self.task.keeps_front, candidate);
-        }
-    }
-}
-
-impl Observer for Watch<'_> {}
-
-impl Supervisor for Watch<'_> {
-    fn may_expand(&mut self) -> bool {
-        let within = match self.stop {
-            Stop::At(deadline) => Instant::now() < deadline,
-            Stop::After(states) => self.spent < states,
-        };
-        self.spent += u64::from(within);
-        within && !self.task.budget.cancellation.is_cancelled()
-    }
-
-    fn bound(&self) -> f32 {
-        self.bound
-    }
-
-    fn finished(&mut self, program: Program) {
-        if let Some(candidate) = Candidate::new(self.task.problem, program) {
-            self.bound = self.bound.min(self.pricing.bound(&candidate));
-            self.found.add(self.task.keeps_front, candidate);
-        }
     }
 }

@@ -5,21 +5,22 @@
 //! the result.
 
 mod lane;
+mod watch;
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use planish_base::{Budget, Limit, Stopped};
 
-pub use self::lane::Findings;
-use self::lane::{Lane, Stop};
+use self::lane::Lane;
+use self::watch::Stop;
 use super::guide::Guide;
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Findings};
 use crate::parallel::for_each;
 use crate::problem::Problem;
 
 /// More lanes let more threads work, but each has narrower beams.
-const WORK_LANES: usize = 1;
+const WORK_LANES: usize = 4;
 /// More rounds share sooner, but leave threads waiting more often.
 const ROUNDS: u64 = 4;
 
@@ -72,7 +73,7 @@ impl Board<'_> {
     fn post(&self, lane: &Lane) {
         let mut findings = self.findings.lock().expect("no lane panics");
         let before = findings.best.as_ref().map(|best| best.rank);
-        findings.merge(self.task, &lane.findings);
+        findings.merge(self.task.keeps_front, &lane.findings);
         findings
             .best
             .iter()

@@ -1,71 +1,50 @@
-//! Finds the stops of one tour by a beam, backwards from the output pixel.
-//!
-//! Each stop takes a pattern out of what is left of the kernel. The taps are ranked along a
-//! serpentine, and a route that strays from the first tap left is charged for the way back.
+//! The taps of one tour, the patterns that fit them, and how a route grows by a stop.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use rand::Rng;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::patterns::Dictionary;
+use super::{Form, Router, Stop};
 use crate::place::Place;
-use crate::polynomial::Polynomial;
-use crate::problem::Problem;
+use crate::polynomial::{Polynomial, weight_at};
 use crate::shapes::mix;
+use crate::tour::patterns::Dictionary;
 
 /// Steps of the grid within which the next stop is looked for.
 const HORIZON: i32 = 4;
 
-/// How the total takes a pattern in.
-#[derive(Clone, Copy, Debug)]
-pub enum Form {
-    /// It may move freely afterwards.
-    Add,
-    /// It may move freely beforehand.
-    Subtract,
-    /// The pattern moves to it, and it changes sign.
-    SubtractFrom { total_at: Place },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Stop {
-    pub entry: usize,
-    pub at: Place,
-    pub form: Form,
-}
-
 /// The total, between two stops.
 #[derive(Clone, Copy, Default)]
-struct Position {
+pub struct Position {
     at: Place,
     /// Moves that the later stop makes for nothing.
     slack: i32,
     negated: bool,
 }
 
-struct Link(Stop, Option<Rc<Link>>);
+pub struct Link(pub Stop, pub Option<Rc<Link>>);
 
 #[derive(Clone)]
-struct Route {
+pub struct Route {
     /// By rank.
     left: Vec<i32>,
-    tally: Tally,
-    position: Position,
-    stops: Option<Rc<Link>>,
+    pub tally: Tally,
+    pub position: Position,
+    pub stops: Option<Rc<Link>>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    instructions: i32,
+pub struct Tally {
+    pub instructions: i32,
     /// Stops that single taps alone would still need.
-    needed: i32,
+    pub needed: i32,
     /// The lowest rank with a weight left.
     first: usize,
     hash: u64,
 }
 
-struct Extension {
+pub struct Extension {
     score: f32,
     parent: usize,
     stop: Stop,
@@ -74,91 +53,8 @@ struct Extension {
     position: Position,
 }
 
-/// Routes the tours of one output, last tour first.
-pub struct Router<'a> {
-    problem: &'a Problem,
-    width: usize,
-    /// Instructions that a needed stop is reckoned to cost, and a move away from the first tap.
-    per_stop: f32,
-    per_stray: f32,
-    /// Whether [`Form::SubtractFrom`] is allowed. It takes one more register.
-    pub may_flip: bool,
-    /// Rows in a stripe of the serpentine.
-    stripe: i32,
-    transposed: bool,
-    reversed: bool,
-    position: Position,
-}
-
-impl<'a> Router<'a> {
-    pub fn new(problem: &'a Problem, width: usize, random: &mut impl Rng) -> Self {
-        Self {
-            problem,
-            width,
-            per_stop: random.random_range(0.45..0.85),
-            per_stray: random.random_range(0.05..0.3),
-            may_flip: problem.names.len() > problem.inputs.len() + problem.targets.len()
-                && random.random_bool(0.8),
-            stripe: random.random_range(3..=5),
-            transposed: random.random(),
-            reversed: random.random(),
-            position: Position::default(),
-        }
-    }
-
-    /// Goes back to the output pixel, for another output.
-    pub fn restart(&mut self) {
-        self.position = Position::default();
-    }
-
-    /// The stops that sum to `part`, in running order.
-    pub fn route(
-        &mut self,
-        part: &Polynomial,
-        dictionary: &Dictionary,
-        proceed: &mut impl FnMut() -> bool,
-    ) -> Option<Vec<Stop>> {
-        if part.is_empty() {
-            return Some(Vec::new());
-        }
-        let field = Field::new(self, part, dictionary);
-        let (mut beam, mut best) = (vec![field.start(part, self.position)], None::<Route>);
-        let mut extensions = Vec::new();
-        while !beam.is_empty() {
-            for (index, route) in beam.iter().enumerate() {
-                proceed().then_some(())?;
-                field.extend(index, route, &mut extensions);
-            }
-            beam = field.survivors(&beam, &mut extensions);
-            let finished = beam.extract_if(.., |route| route.tally.needed == 0);
-            best = best.into_iter().chain(finished).min_by_key(|route| route.tally.instructions);
-            beam.retain(|route| {
-                best.as_ref().is_none_or(|best| route.tally.instructions < best.tally.instructions)
-            });
-        }
-        let best = best?;
-        (self.position, self.reversed) = (best.position, !self.reversed);
-        let mut stops = Vec::new();
-        let mut link = best.stops;
-        while let Some(Link(stop, later)) = link.and_then(Rc::into_inner) {
-            stops.push(stop);
-            link = later;
-        }
-        Some(stops)
-    }
-
-    /// Where the serpentine passes `place`.
-    fn order(&self, place: Place) -> (i32, i32, i32) {
-        let (x, y) = (place.x() / self.problem.spacing, place.y() / self.problem.spacing);
-        let (along, across) = if self.transposed { (y, x) } else { (x, y) };
-        let stripe = across.div_euclid(self.stripe);
-        let way = if self.reversed { -1 } else { 1 };
-        (way * stripe, way * if stripe % 2 == 0 { along } else { -along }, across)
-    }
-}
-
 /// What one tour's beam works on.
-struct Field<'a> {
+pub struct Field<'a> {
     router: &'a Router<'a>,
     /// The taps, by rank.
     places: Vec<Place>,
@@ -178,10 +74,10 @@ struct Fit {
 }
 
 impl<'a> Field<'a> {
-    fn new(router: &'a Router<'a>, part: &Polynomial, dictionary: &Dictionary) -> Self {
+    pub fn new(router: &'a Router<'a>, part: &Polynomial, dictionary: &Dictionary) -> Self {
         let mut places: Vec<_> = part.iter().map(|term| term.place).collect();
         places.sort_by_key(|&place| router.order(place));
-        let ranks: rustc_hash::FxHashMap<_, _> = places.iter().copied().zip(0..).collect();
+        let ranks: FxHashMap<_, _> = places.iter().copied().zip(0..).collect();
         let entries =
             || dictionary.entries.iter().enumerate().filter(|(_, entry)| !entry.is_empty());
         let mut pixels: Vec<_> = part
@@ -213,9 +109,8 @@ impl<'a> Field<'a> {
         Self { router, places, pixels, fits, neighbours, stops_for: stops_for(part, dictionary) }
     }
 
-    fn start(&self, part: &Polynomial, position: Position) -> Route {
-        let left: Vec<_> =
-            self.places.iter().map(|&place| crate::polynomial::weight_at(part, place)).collect();
+    pub fn start(&self, part: &Polynomial, position: Position) -> Route {
+        let left: Vec<_> = self.places.iter().map(|&place| weight_at(part, place)).collect();
         let needed = left.iter().map(|&weight| self.stops(weight)).sum();
         Route { left, tally: Tally { needed, ..Tally::default() }, position, stops: None }
     }
@@ -226,7 +121,7 @@ impl<'a> Field<'a> {
     }
 
     /// Adds every stop near the total, or else near the first tap left, that lessens the need.
-    fn extend(&self, parent: usize, route: &Route, extensions: &mut Vec<Extension>) {
+    pub fn extend(&self, parent: usize, route: &Route, extensions: &mut Vec<Extension>) {
         let before = extensions.len();
         for centre in [route.position.at, self.places[route.tally.first].pixel()] {
             let Ok(centre) = self.pixels.binary_search(&centre) else { continue };
@@ -322,7 +217,7 @@ impl<'a> Field<'a> {
     }
 
     /// The best distinct routes that `extensions` make. It leaves `extensions` empty.
-    fn survivors(&self, beam: &[Route], extensions: &mut Vec<Extension>) -> Vec<Route> {
+    pub fn survivors(&self, beam: &[Route], extensions: &mut Vec<Extension>) -> Vec<Route> {
         let shortlist = 4 * self.router.width;
         if extensions.len() > shortlist {
             extensions.select_nth_unstable_by(shortlist, |a, b| a.score.total_cmp(&b.score));
@@ -364,7 +259,7 @@ fn stops_for(part: &Polynomial, dictionary: &Dictionary) -> Vec<i32> {
     let largest = part.iter().map(|term| term.weight.unsigned_abs() as usize).max().unwrap_or(0);
     let mut stops = vec![i32::MAX; 2 * largest + 2];
     stops[0] = 0;
-    let mut queue = std::collections::VecDeque::from([0]);
+    let mut queue = VecDeque::from([0]);
     while let Some(reached) = queue.pop_front() {
         for next in
             weights.iter().flat_map(|weight| [reached + weight, reached - weight]).map(i32::abs)

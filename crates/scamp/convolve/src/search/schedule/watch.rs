@@ -1,0 +1,100 @@
+//! One attempt, a beam or a tour: its work is counted, and its programs are collected.
+
+use std::time::Instant;
+
+use planish_filter::MacroSet;
+use rand_chacha::ChaCha8Rng;
+
+use super::Task;
+use crate::candidate::{Candidate, Findings};
+use crate::program::Program;
+use crate::search::beam::Supervisor;
+use crate::search::pricing::Pricing;
+use crate::search::searcher::Observer;
+use crate::{lower, tour};
+
+/// The width of a tour's beam, and the taps past which it narrows. Many draws beat a few wide ones.
+const TOUR_WIDTH: usize = 24;
+const FULL_WIDTH_TAPS: usize = 400;
+
+/// When a lane must stop.
+#[derive(Clone, Copy)]
+pub enum Stop {
+    At(Instant),
+    /// Once it has spent this many states.
+    After(u64),
+}
+
+impl Stop {
+    /// When half of what is left is gone.
+    pub fn halfway(self, spent: u64) -> Self {
+        match self {
+            Self::At(deadline) => {
+                Self::At(deadline - deadline.saturating_duration_since(Instant::now()) / 2)
+            }
+            Self::After(states) => Self::After(states - (states - spent) / 2),
+        }
+    }
+}
+
+/// Supervises one attempt.
+pub struct Watch<'a> {
+    pub task: &'a Task<'a>,
+    pub stop: Stop,
+    pub spent: u64,
+    pub pricing: Pricing<'a>,
+    pub bound: f32,
+    pub found: Findings,
+}
+
+impl Watch<'_> {
+    pub fn tour(&mut self, random: &mut ChaCha8Rng) {
+        let (problem, mut states) = (self.task.problem, 0u64);
+        let taps: usize = problem.targets.iter().map(|target| target.kernel.len()).sum();
+        let width = (TOUR_WIDTH * FULL_WIDTH_TAPS / taps.max(FULL_WIDTH_TAPS)).max(2);
+        // About so many states of a tour take as long as one of a beam would.
+        let per_state = (u64::from(problem.digits()).pow(2) / 60).clamp(20, 2000);
+        let may_start = self.may_expand();
+        let mut proceed = || {
+            states += 1;
+            may_start && (!states.is_multiple_of(per_state) || self.may_expand())
+        };
+        let program = tour::program(problem, width, random, &mut proceed);
+        let lowered = |program| {
+            if problem.macros == MacroSet::Bus {
+                lower::to_bus_steps(problem, &program)
+            } else {
+                program
+            }
+        };
+        if let Some(candidate) =
+            program.and_then(|program| Candidate::new(problem, lowered(program)))
+        {
+            self.found.add(self.task.keeps_front, candidate);
+        }
+    }
+}
+
+impl Observer for Watch<'_> {}
+
+impl Supervisor for Watch<'_> {
+    fn may_expand(&mut self) -> bool {
+        let within = match self.stop {
+            Stop::At(deadline) => Instant::now() < deadline,
+            Stop::After(states) => self.spent < states,
+        };
+        self.spent += u64::from(within);
+        within && !self.task.budget.cancellation.is_cancelled()
+    }
+
+    fn bound(&self) -> f32 {
+        self.bound
+    }
+
+    fn finished(&mut self, program: Program) {
+        if let Some(candidate) = Candidate::new(self.task.problem, program) {
+            self.bound = self.bound.min(self.pricing.bound(&candidate));
+            self.found.add(self.task.keeps_front, candidate);
+        }
+    }
+}
