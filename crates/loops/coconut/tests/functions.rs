@@ -93,6 +93,13 @@ fn a_wrong_special_value_counts_as_an_infinite_error() {
 }
 
 #[test]
+fn a_fraction_in_a_formula_is_not_rounded_down() {
+    let function = generate(&own("x + 1/2", 0.0, 2.0), TIERS[1]);
+    let found = function.evaluate(&[1.0], Engine::detect()).unwrap()[0][0];
+    assert!((found - 1.5).abs() < 1e-6, "{found}");
+}
+
+#[test]
 fn a_formula_with_a_pole_is_refused() {
     let fault = SpecialFunction::generate("test", &own("1 / x", -1.0, 1.0), &Options::default())
         .err()

@@ -122,6 +122,31 @@ fn division_roots_functions_and_fits_are_accurate() {
     assert_agrees("in x: f32[N] within 0.5..=4; out y: f32[N, 8]", body, 4e-7);
 }
 
+#[test]
+fn rounding_is_exact_beside_halves_and_on_large_numbers() {
+    let cases = [
+        (0.49999997, 0.0),
+        (0.5, 1.0),
+        (-0.50000006, -1.0),
+        (-2.5, -2.0),
+        (8388607.5, 8388608.0),
+        (8388609.0, 8388609.0),
+        (-8388609.0, -8388609.0),
+        (-3e9, -3e9_f32),
+    ];
+    let text = kernel("in x: f32[N]; out y: f32[N]", "y[n] = round(x[n])");
+    for target in [Target::Spu, Target::Avx2] {
+        let (kernel, options) = checked(&text, target, 1).unwrap();
+        let mut inputs = kernel.example_inputs(0);
+        inputs[0].iter_mut().zip(cases).for_each(|(word, (x, _))| *word = f32::to_bits(x));
+        let program = Program::compile(&kernel, &options).unwrap();
+        let data = program.run(&inputs, Engine::detect()).unwrap();
+        for (&word, (x, nearest)) in data[1].iter().zip(cases) {
+            assert_eq!(f32::from_bits(word), nearest, "round({x}) on {target:?}");
+        }
+    }
+}
+
 fn random_integer(random: &mut ChaCha8Rng, depth: u32) -> String {
     if depth == 0 {
         return ["x[n]", "x[n + 2]", "n", "s", "3", "70000"][random.random_range(0..6)].to_owned();

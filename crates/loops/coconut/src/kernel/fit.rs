@@ -62,8 +62,9 @@ impl Fit {
                     .remedy("choose an interval on which it is defined")
             }
             Misfit::TooRough(x) => {
+                let looser = if accuracy == Accuracy::Precise { ", or allow 3.5 ulp" } else { "" };
                 Diagnostic::error(format!("no table reaches {ulps} ulp near {}", x as f32)).remedy(
-                    "shorten the interval, keep it clear of poles and kinks, or allow 3.5 ulp",
+                    format!("shorten the interval, or keep it clear of poles and kinks{looser}"),
                 )
             }
         })?;

@@ -169,6 +169,10 @@ impl Checker<'_> {
                 }
             }
             "^" => self.power(a, b, span),
+            "/" if self.real_quotients => {
+                let real = a.promoted(Element::Real);
+                self.product_or_bits(operator, real.as_ref().unwrap_or(a), b, span)
+            }
             _ => self.product_or_bits(operator, a, b, span),
         }
     }

@@ -86,13 +86,7 @@ impl Checker<'_> {
             ("abs", _) => Ok(self.map(&Op::Abs, x, of)),
             ("floor", _) => Ok(self.map(&Op::Floor, x, of)),
             ("round", _) => {
-                let raised = self.binary(
-                    "+",
-                    x,
-                    &Value::new(of.indexed(of.shape.len()), [Term::Real(0.5)]),
-                    span,
-                )?;
-                Ok(self.map(&Op::Floor, &raised, of))
+                Ok(Value::new(of, x.terms.iter().map(|&x| self.round(x)).collect::<Vec<_>>()))
             }
             ("sqrt", _) => {
                 let odd = || {
@@ -124,6 +118,17 @@ impl Checker<'_> {
             }
             _ => Err(self.undefined(name, &of, span)),
         }
+    }
+
+    /// The nearest whole number, with halves going up.
+    fn round(&mut self, x: Term) -> Term {
+        let half = Term::Real(0.5);
+        let raised = self.apply(Op::Add, &[x, half]);
+        let guess = self.apply(Op::Floor, &[raised]);
+        // The sum can round up to the next whole number: just below a half, and from 2^23 on.
+        let least = self.apply(Op::Sub, &[guess, half]);
+        let (too_high, floor) = (self.apply(Op::Less, &[x, least]), self.apply(Op::Floor, &[x]));
+        self.apply(Op::Select, &[too_high, floor, guess])
     }
 
     fn complex(&mut self, re: &Value, im: &Value, span: Span) -> Checked<Value> {

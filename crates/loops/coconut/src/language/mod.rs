@@ -57,6 +57,8 @@ struct Checker<'a> {
     choices: &'a mut Choices,
     /// Whether to work the inputs' examples out, which comparing joins has no need of.
     with_examples: bool,
+    /// Whether `1/2` is a half, as it is in a formula on its own, which has no indices to work out.
+    real_quotients: bool,
     source: &'a Source,
     globals: FxHashMap<&'a str, Binding<'a>>,
     locals: Vec<(&'a str, Binding<'a>)>,
@@ -96,6 +98,7 @@ pub fn formula(text: &Source, options: &Options) -> Checked<Vec<Node>> {
     let mut checker = Checker::new(&modules, options, &mut choices, false)?;
     let x = checker.apply(Op::Variable, &[]);
     checker.source = text;
+    checker.real_quotients = true;
     checker.locals.push(("x", Binding::Value(Value::scalar(Element::Real, x))));
     let value = checker.expression(&expression)?;
     let value = checker.convert(&value, &ValueType::scalar(Element::Real), expression.span)?;
@@ -117,6 +120,7 @@ impl<'a> Checker<'a> {
             options,
             choices,
             with_examples,
+            real_quotients: false,
             source,
             globals,
             locals,
