@@ -1,6 +1,8 @@
 //! Analogue steps. Each comes down to writes of a sum of planes.
 
+use super::bank::Contents;
 use super::plane::{Plane, Shift};
+use super::sweep::IdealWrite;
 use super::write::{Errors, MOST_SOURCES, Source, Write};
 use super::{Array, Size};
 use crate::noise::{Stream, plane_number};
@@ -33,7 +35,11 @@ impl Array {
     pub(super) fn bus(&mut self, step: &BusStep) {
         let (writes, reads) = (connected(&step.writes), connected(&step.reads));
         let has_mismatch = writes.len() > 1 && !self.flaws.is_empty();
-        if step.check().is_ok() && !has_mismatch && (1..=MOST_SOURCES).contains(&reads.len()) {
+        let is_direct = step.check().is_ok() && !has_mismatch && reads.len() <= MOST_SOURCES;
+        if is_direct && self.writes_ideally() {
+            return writes.iter().for_each(|to| self.queue(*to, writes.len(), &reads));
+        }
+        if is_direct && !reads.is_empty() {
             return writes.iter().for_each(|to| self.write(*to, writes.len(), &reads, None));
         }
         let sum = self.sum(&reads);
@@ -43,11 +49,26 @@ impl Array {
         }
     }
 
+    /// Whether a write reaches every pixel, with no error.
+    fn writes_ideally(&self) -> bool {
+        self.flag_is_full && self.flaws.is_empty() && self.model.edge == Edge::Zero
+    }
+
+    /// An ideal write of one of `count` shares of `reads`.
+    fn queue(&mut self, to: AnalogReg, count: usize, reads: &[AnalogReg]) {
+        self.analog.queue(IdealWrite {
+            target: plane_number(to),
+            sources: reads.iter().map(|from| (plane_number(*from), between(to, *from))).collect(),
+            gain: self.model.transfer(count).0,
+        });
+        self.writes += 1;
+    }
+
     /// What is on each pixel's bus.
     fn sum(&self, reads: &[AnalogReg]) -> Plane<f32> {
-        let mut sum = Plane::new(self.size);
+        let (mut sum, analog) = (Plane::new(self.size), self.analog.settled());
         for (index, read) in reads.iter().enumerate() {
-            let plane = &self.analog[plane_number(*read)];
+            let plane = &analog.planes[plane_number(*read)];
             sum.merge(plane, read.owner(), |sum, part| if index == 0 { part } else { sum + part });
         }
         sum
@@ -68,9 +89,7 @@ impl Array {
         let mut signal = Plane::new(self.size);
         match drive {
             Drive::Picture => {
-                signal.merge(&self.analog[plane_number(AnalogReg::Pix)], (0, 0), |_, half| {
-                    half * 2.0 - 128.0
-                })
+                signal.merge(self.plane_mut(AnalogReg::Pix), (0, 0), |_, half| half * 2.0 - 128.0)
             }
             Drive::Square(reads) => signal
                 .merge(&self.sum(&connected(reads)), (0, 0), |_, sum| -sum * sum / SQUARE_SCALE),
@@ -110,8 +129,9 @@ impl Array {
         signal: Option<&Plane<f32>>,
     ) {
         let (number, (east, north)) = (plane_number(to), to.owner());
-        let mut target = std::mem::take(&mut self.analog[number]);
-        let read = reads.iter().map(|from| (&self.analog[plane_number(*from)], between(to, *from)));
+        let Contents { planes, out_of_range, .. } = self.analog.settled_mut();
+        let mut target = std::mem::take(&mut planes[number]);
+        let read = reads.iter().map(|from| (&planes[plane_number(*from)], between(to, *from)));
         let sources: Vec<Source<'_>> =
             read.chain(signal.map(|signal| (signal, (-east, -north)))).collect();
         let (gain, offset) = self.model.transfer(count);
@@ -133,8 +153,8 @@ impl Array {
             columns: skipped(east > 0)..self.size.width - skipped(east < 0),
             width: self.size.width,
         };
-        self.cost.out_of_range += write.run();
+        *out_of_range += write.run();
         self.writes += 1;
-        self.analog[number] = target;
+        planes[number] = target;
     }
 }

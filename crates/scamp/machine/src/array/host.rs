@@ -2,7 +2,6 @@
 
 use super::Array;
 use super::plane::Plane;
-use crate::noise::plane_number;
 use crate::{AnalogReg, BitReg};
 
 /// Fitted to the sparse sums: about 14 us for 16 readings and 28 us for 64.
@@ -27,12 +26,12 @@ impl Array {
     }
 
     fn spend_readout(&mut self, microseconds: f64) {
-        self.cost.readout_microseconds += MICROSECONDS_PER_READOUT + microseconds;
+        self.readout_microseconds += MICROSECONDS_PER_READOUT + microseconds;
     }
 
     /// Sets `IN`.
     pub fn set_input(&mut self, value: f32) {
-        self.analog[plane_number(AnalogReg::In)] = Plane::from_fn(self.size, |_| value);
+        *self.plane_mut(AnalogReg::In) = Plane::from_fn(self.size, |_| value);
     }
 
     /// Gives each pixel of `register` the bit that `shape` makes of its address and its old bit.
@@ -42,7 +41,7 @@ impl Array {
             register,
             &Plane::from_fn(self.size, |pixel| shape(self.point(pixel), old[pixel]).into()),
         );
-        self.cost.cycles += CYCLES_PER_DRAWING;
+        self.cycles += CYCLES_PER_DRAWING;
     }
 
     /// One eight-bit reading for each group: the mean over the pixels that `group_of` puts in it.

@@ -4,15 +4,18 @@
 //! same plane at another offset, and no loop tests for the edge.
 
 mod analog;
+mod bank;
 mod bits;
 mod host;
 mod plane;
+mod sweep;
 mod write;
 
 use std::sync::Arc;
 
 use crate::noise::plane_number;
 use crate::{AnalogReg, BitReg, Instruction, NoiseModel, Step};
+use bank::Bank;
 pub use host::Point;
 use plane::Plane;
 pub use plane::Size;
@@ -49,19 +52,46 @@ impl std::ops::AddAssign for Cost {
 }
 
 /// A simulated chip. It starts with zeros in every register, and FLAG set.
-#[derive(Clone)]
 pub struct Array {
     size: Size,
     model: NoiseModel,
     seed: u64,
     frame: u64,
     writes: u64,
-    analog: Vec<Plane<f32>>,
+    analog: Bank,
     /// The fixed errors of each analogue plane; empty on an ideal chip.
     flaws: Arc<[analog::Flaws]>,
     bits: Vec<Plane<u8>>,
     flag_is_full: bool,
-    cost: Cost,
+    cycles: u64,
+    readout_microseconds: f64,
+}
+
+impl Clone for Array {
+    fn clone(&self) -> Self {
+        let (analog, bits) = (self.analog.clone(), self.bits.clone());
+        Self { analog, bits, flaws: self.flaws.clone(), ..*self }
+    }
+
+    /// Keeps its memory, so it is the quick way to begin each frame from one state.
+    fn clone_from(&mut self, source: &Self) {
+        self.analog.clone_from(&source.analog);
+        self.bits.clone_from(&source.bits);
+        self.flaws.clone_from(&source.flaws);
+        Self {
+            size: self.size,
+            model: self.model,
+            seed: self.seed,
+            frame: self.frame,
+            writes: self.writes,
+            flag_is_full: self.flag_is_full,
+            cycles: self.cycles,
+            readout_microseconds: self.readout_microseconds,
+            analog: _,
+            bits: _,
+            flaws: _,
+        } = *source;
+    }
 }
 
 impl Array {
@@ -79,13 +109,14 @@ impl Array {
             seed,
             frame: 0,
             writes: 0,
-            analog: stored.iter().map(|_| Plane::new(size)).collect(),
+            analog: Bank::new(size, stored.len(), model.range()),
             flaws: flawed
                 .map(|register| analog::Flaws::new(size, &model, seed, *register))
                 .collect(),
             bits,
             flag_is_full: true,
-            cost: Cost::default(),
+            cycles: 0,
+            readout_microseconds: 0.0,
         }
     }
 
@@ -93,8 +124,13 @@ impl Array {
         self.size
     }
 
+    /// Steps run faster together, so ask for this, or for values, only when they are needed.
     pub fn cost(&self) -> Cost {
-        self.cost
+        Cost {
+            cycles: self.cycles,
+            readout_microseconds: self.readout_microseconds,
+            out_of_range: self.analog.settled().out_of_range,
+        }
     }
 
     /// Gives the frame its own random noise, whichever frames ran before it.
@@ -108,7 +144,7 @@ impl Array {
 
     /// Runs one cycle.
     pub fn step(&mut self, step: &Step) {
-        self.cost.cycles += 1;
+        self.cycles += 1;
         match step {
             Step::Bus(step) => self.bus(step),
             Step::Driven { to, drive } => self.drive(*to, drive),
@@ -122,12 +158,12 @@ impl Array {
 
     /// A register's values, north row first. This and the next three cost nothing.
     pub fn analog(&self, register: AnalogReg) -> Vec<f32> {
-        self.analog[plane_number(register)].pixels()
+        self.analog.settled().planes[plane_number(register)].pixels()
     }
 
     /// Takes one value for each pixel.
     pub fn set_analog(&mut self, register: AnalogReg, values: &[f32]) {
-        self.analog[plane_number(register)].set_pixels(values);
+        self.plane_mut(register).set_pixels(values, |value| value);
     }
 
     pub fn bits(&self, register: BitReg) -> Vec<bool> {
@@ -141,7 +177,10 @@ impl Array {
 
     /// Shows the sensor a picture in -128..127.
     pub fn set_scene(&mut self, picture: &[f32]) {
-        self.analog[plane_number(AnalogReg::Pix)] =
-            Plane::from_fn(self.size, |pixel| (picture[pixel] + 128.0) / 2.0);
+        self.plane_mut(AnalogReg::Pix).set_pixels(picture, |value| (value + 128.0) / 2.0);
+    }
+
+    fn plane_mut(&mut self, register: AnalogReg) -> &mut Plane<f32> {
+        &mut self.analog.settled_mut().planes[plane_number(register)]
     }
 }

@@ -35,7 +35,7 @@ impl Size {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Plane<T> {
     values: Vec<T>,
     /// Where the north-west pixel is.
@@ -43,6 +43,31 @@ pub(super) struct Plane<T> {
     stride: usize,
     width: usize,
     height: usize,
+    /// Until then it holds zeros, which need no copying.
+    is_written: bool,
+}
+
+/// A copy of the values alone would lose their place on the cache lines.
+impl<T: Copy + Default> Clone for Plane<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new(self.size());
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        if self.size() != source.size() {
+            *self = Self::new(source.size());
+        }
+        let length = self.stride * self.height;
+        let own = &mut self.values[self.origin..][..length];
+        if source.is_written {
+            own.copy_from_slice(&source.values[source.origin..][..length]);
+        } else if self.is_written {
+            own.fill(T::default());
+        }
+        self.is_written = source.is_written;
+    }
 }
 
 impl<T: Copy + Default> Plane<T> {
@@ -50,7 +75,8 @@ impl<T: Copy + Default> Plane<T> {
         let stride = width.next_multiple_of(MARGIN) + MARGIN;
         let values = vec![T::default(); stride * (height + 2 * MARGIN_ROWS) + MARGIN + CACHE_LINE];
         let aligned = values.as_ptr().align_offset(CACHE_LINE) % CACHE_LINE;
-        Self { values, origin: aligned + MARGIN_ROWS * stride + MARGIN, stride, width, height }
+        let origin = aligned + MARGIN_ROWS * stride + MARGIN;
+        Self { values, origin, stride, width, height, is_written: false }
     }
 
     pub(super) fn from_fn(size: Size, value: impl Fn(usize) -> T) -> Self {
@@ -62,17 +88,40 @@ impl<T: Copy + Default> Plane<T> {
         plane
     }
 
+    pub(super) fn size(&self) -> Size {
+        Size { width: self.width, height: self.height }
+    }
+
+    /// From a value to the one south of it.
+    pub(super) fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The place of the value that the north-west pixel sees at `shift` from itself.
+    #[inline(always)]
+    pub(super) fn start(&self, (east, north): Shift) -> usize {
+        self.origin.wrapping_add_signed(east as isize - north as isize * self.stride as isize)
+    }
+
+    /// With the margin, which must stay zero. A writer calls [`Self::note_written`] too.
+    pub(super) fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
+    #[inline(always)]
+    pub(super) fn note_written(&mut self) {
+        self.is_written = true;
+    }
+
     /// What the pixels at `columns` of row `y` see at `shift` from themselves.
     #[inline(always)]
-    pub(super) fn row(&self, y: usize, columns: Range<usize>, (east, north): Shift) -> &[T] {
-        let start = self.origin + y * self.stride + columns.start;
-        &self.values
-            [start.wrapping_add_signed(east as isize - north as isize * self.stride as isize)..]
-            [..columns.len()]
+    pub(super) fn row(&self, y: usize, columns: Range<usize>, shift: Shift) -> &[T] {
+        &self.values[self.start(shift) + y * self.stride + columns.start..][..columns.len()]
     }
 
     #[inline(always)]
     pub(super) fn row_mut(&mut self, y: usize, columns: Range<usize>) -> &mut [T] {
+        self.note_written();
         &mut self.values[self.origin + y * self.stride + columns.start..][..columns.len()]
     }
 
@@ -111,9 +160,11 @@ impl<T: Copy + Default> Plane<T> {
         self.rows().collect::<Vec<_>>().concat()
     }
 
-    pub(super) fn set_pixels(&mut self, values: &[T]) {
+    /// Gives each pixel what `convert` makes of its value.
+    pub(super) fn set_pixels(&mut self, values: &[T], convert: impl Fn(T) -> T) {
         for (y, row) in values.chunks_exact(self.width).take(self.height).enumerate() {
-            self.row_mut(y, 0..self.width).copy_from_slice(row);
+            let held = self.row_mut(y, 0..self.width);
+            held.iter_mut().zip(row).for_each(|(held, value)| *held = convert(*value));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The inner loops of an analogue write, compiled for each SIMD level and chosen at run time.
+//! The inner loops of any one analogue write, compiled for each SIMD level and chosen at run time.
 //!
 //! They use no fused multiply-add and sum in one order, so every level gives the same bits.
 
@@ -11,8 +11,6 @@ use crate::noise::Stream;
 
 /// The most planes that one loop sums.
 pub(super) const MOST_SOURCES: usize = 3;
-/// Pixels in the widest vector.
-const LANES: usize = 16;
 
 pub(super) type Source<'a> = (&'a Plane<f32>, Shift);
 
@@ -46,38 +44,11 @@ impl Write<'_> {
     #[inline(always)]
     fn summing<const N: usize>(self) -> u64 {
         match (self.errors.is_some(), self.mask.is_some()) {
-            (false, false) if self.columns.len().is_multiple_of(LANES) => self.ideal::<N>(),
             (false, false) => self.general::<N, false, false>(),
             (false, true) => self.general::<N, false, true>(),
             (true, false) => self.general::<N, true, false>(),
             (true, true) => self.general::<N, true, true>(),
         }
-    }
-
-    /// The commonest case. Its counts stay in a vector until the end.
-    #[inline(always)]
-    fn ideal<const N: usize>(self) -> u64 {
-        let Self { target, sources, gain, range, rows, columns, .. } = self;
-        let mut outside = [0u32; LANES];
-        for y in rows {
-            let written = target.row_mut(y, columns.clone()).as_chunks_mut::<LANES>().0;
-            let mut read: [&[[f32; LANES]]; N] = [&[]; N];
-            for (row, (plane, shift)) in read.iter_mut().zip(sources) {
-                *row = &plane.row(y, columns.clone(), *shift).as_chunks().0[..written.len()];
-            }
-            for (x, vector) in written.iter_mut().enumerate() {
-                let mut sum = read[0][x];
-                for row in &read[1..] {
-                    sum.iter_mut().zip(row[x]).for_each(|(sum, part)| *sum += part);
-                }
-                for (value, count) in sum.iter_mut().zip(&mut outside) {
-                    *value *= gain;
-                    *count += u32::from(value.abs() > range);
-                }
-                *vector = sum;
-            }
-        }
-        outside.into_iter().map(u64::from).sum()
     }
 
     #[inline(always)]
