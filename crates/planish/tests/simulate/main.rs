@@ -108,6 +108,11 @@ fn faults_are_named_with_their_line() {
         ("int main() {\nmov(B, A); }", 1, "outside any kernel block"),
         ("int main() {\nif (A) {} }", 1, "neither true nor false"),
         ("int main() {\nscamp5_teleport(A); }", 1, "not declared"),
+        (
+            "mov(B, A); add(A, A, B); mov(B, A); add(A, A, B); mov(B, A);\nadd(A, A, B);",
+            0,
+            "saturate",
+        ),
         ("\nbus(B, A);", 0, "uncancelled offset"),
         (
             "scamp5_kernel_begin();\nfor (int i = 0; i < 600; i++) mov(B, A);\nscamp5_kernel_end();",

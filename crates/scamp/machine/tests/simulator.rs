@@ -91,6 +91,44 @@ fn random_programs_match_the_reference_bit_for_bit() {
     }
 }
 
+/// Nothing looks at the array until the end, so its steps run together.
+#[test]
+fn long_runs_of_ideal_steps_match_the_reference_bit_for_bit() {
+    let (model, mut used) = (NoiseModel::default(), None::<Array>);
+    let registers: Vec<_> = (0..6).map(AnalogReg::General).chain([AnalogReg::News]).collect();
+    for seed in 0..120 {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let size = Size {
+            width: [1, 16, 37][seed as usize / 40],
+            height: [1, 2, 7, 21][seed as usize / 10 % 4],
+        };
+        let (mut start, mut reference) =
+            (Array::new(size, 6, model, 0), Reference::new(size, model, 0));
+        for &register in registers.choose_multiple(&mut random, 5) {
+            let values: Vec<f32> =
+                (0..size.pixels()).map(|_| random.random_range(-128.0..128.0)).collect();
+            start.set_analog(register, &values);
+            reference.analog.insert(register, values);
+        }
+        // What the last program left in it must not show.
+        let array = used.get_or_insert_with(|| start.clone());
+        array.clone_from(&start);
+        let steps = std::iter::repeat_with(|| random_instruction(&mut random))
+            .flat_map(|instruction| instruction.bus_steps().collect::<Vec<_>>())
+            .filter(|step| step.check().is_ok() && step.reads.len() <= 3);
+        for step in steps.take(120).map(Step::Bus) {
+            array.step(&step);
+            reference.step(&step);
+        }
+        for &register in &registers {
+            for (pixel, value) in array.analog(register).into_iter().enumerate() {
+                assert_eq!(value.to_bits(), reference.value(register, pixel).to_bits(), "{seed}");
+            }
+        }
+        assert_eq!(array.cost().out_of_range, reference.out_of_range, "{seed}");
+    }
+}
+
 #[test]
 fn a_printed_listing_reads_back_the_same() {
     let mut random = ChaCha8Rng::seed_from_u64(1);

@@ -1,5 +1,6 @@
 //! The commands that run, check and explain SCAMP-5 programs.
 
+mod batch;
 mod check;
 mod explain;
 mod flags;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use planish_base::{Diagnostic, Source};
 use planish_cfront::MOST_SOURCE_BYTES;
 use planish_media::{Frames, is_npy};
-use planish_scamp_machine::{AnalogReg, Array, Cost, Lint, Listing, Operand, Size, inputs_of};
+use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, Operand, Size, inputs_of};
 use planish_scamp_sdk::{Program, Setup, register_names};
-use rayon::prelude::*;
 
+use super::batch::Batch;
 use super::flags::{self, RegisterFile};
 use super::listing::{LocatedListing, Warnings};
 use super::outputs::Outputs;
@@ -129,7 +129,6 @@ impl Arguments {
         Ok(Code::Compiled(listing, input))
     }
 
-    /// Every frame starts from `start`, so frames run side by side.
     fn run_listing(
         &self,
         listing: &Listing,
@@ -143,49 +142,9 @@ impl Arguments {
                 .remedy("leave out --set"));
         }
         let threads = self.search.threads.map_or_else(rayon::current_num_threads, usize::from);
-        let mut cost = Cost::default();
-        loop {
-            let first = rig.scenes.taken;
-            let batch = std::iter::from_fn(|| rig.scenes.next_scene().transpose())
-                .take(threads)
-                .collect::<Result<Vec<_>, _>>()?;
-            if batch.is_empty() {
-                return Ok((cost, listing.cycles()));
-            }
-            let frame = |(index, scene): (usize, &Vec<f32>)| {
-                run_frame(listing, start.clone(), first + index as u64, scene, setup.input)
-            };
-            for (array, overflow) in batch.par_iter().enumerate().map(frame).collect::<Vec<_>>() {
-                if let Some(index) = overflow.filter(|_| cost.out_of_range == 0) {
-                    let warning = Lint::CanSaturate.warning(&[]);
-                    rig.warnings.give(
-                        located.map_or(warning.clone(), |located| located.locate(warning, index)),
-                    );
-                }
-                cost += array.cost();
-                rig.outputs.frame_done(&array, &[])?;
-            }
-        }
+        let cost = Batch { listing, located, start, input: setup.input }.run(threads, rig)?;
+        Ok((cost, listing.cycles()))
     }
-}
-
-/// Also gives the first instruction that leaves the range.
-fn run_frame(
-    listing: &Listing,
-    mut array: Array,
-    frame: u64,
-    scene: &[f32],
-    input: Option<AnalogReg>,
-) -> (Array, Option<usize>) {
-    array.start_frame(frame);
-    array.set_scene(scene);
-    input.into_iter().for_each(|input| array.set_analog(input, scene));
-    let mut overflow = None;
-    for (index, instruction) in listing.instructions.iter().enumerate() {
-        array.execute(instruction);
-        overflow = overflow.or((array.cost().out_of_range > 0).then_some(index));
-    }
-    (array, overflow)
 }
 
 fn fill(array: &mut Array, load: &RegisterFile, names: &[String]) -> Result<Operand, Diagnostic> {

@@ -60,6 +60,7 @@ impl Array {
             target: plane_number(to),
             sources: reads.iter().map(|from| (plane_number(*from), between(to, *from))).collect(),
             gain: self.model.transfer(count).0,
+            steps: 1,
         });
         self.writes += 1;
     }

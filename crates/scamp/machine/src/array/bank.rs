@@ -3,6 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::fuse::fused;
 use super::plane::{Plane, Size};
 use super::sweep::{self, IdealWrite};
 
@@ -24,7 +25,11 @@ pub(super) struct Contents {
 
 impl Contents {
     fn settle(&mut self) {
-        self.out_of_range += sweep::run(&self.queue, &mut self.planes, self.range);
+        if self.queue.is_empty() {
+            return;
+        }
+        let writes = fused(&self.queue, &mut self.planes);
+        self.out_of_range += sweep::run(&writes, &mut self.planes, self.range);
         self.queue.clear();
     }
 }

@@ -6,6 +6,7 @@
 mod analog;
 mod bank;
 mod bits;
+mod fuse;
 mod host;
 mod plane;
 mod sweep;

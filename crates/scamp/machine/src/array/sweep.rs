@@ -11,10 +11,10 @@ use super::plane::{Plane, Shift, Size};
 use super::write::MOST_SOURCES;
 
 /// Rows that a write takes in one turn. More cost less to start, and need more of the cache.
-const ROWS_A_TURN: usize = 2;
+const ROWS_A_TURN: usize = 4;
 /// The most rows by which a write trails. More share one trip to memory among more writes, and
 /// need more of the cache.
-const MOST_LAG: isize = 4;
+const MOST_LAG: isize = 8;
 
 /// Every pixel of one plane takes `gain` times the sum of others. Planes go by their numbers.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub(super) struct IdealWrite {
     /// None of them is the target.
     pub sources: SmallVec<[(usize, Shift); MOST_SOURCES]>,
     pub gain: f32,
+    /// The bus steps that it stands for. A value out of range counts once for each.
+    pub steps: u32,
 }
 
 /// Gives the number of written values that are larger than `range`.
@@ -50,6 +52,7 @@ struct Stage {
     sources: [(usize, usize); MOST_SOURCES],
     source_count: usize,
     gain: f32,
+    steps: u32,
 }
 
 /// As many of the first writes as fit in one sweep; at least one.
@@ -57,7 +60,7 @@ fn stages(writes: &[IdealWrite], planes: &[Plane<f32>]) -> Vec<Stage> {
     // For each plane, the lag of its last write, and the least lag of its next.
     let mut written: Vec<Option<isize>> = vec![None; planes.len()];
     let mut free = vec![0; planes.len()];
-    let stage = |IdealWrite { target, sources, gain }: &IdealWrite| {
+    let stage = |IdealWrite { target, sources, gain, steps }: &IdealWrite| {
         let ready = |(plane, (_, north)): &(usize, Shift)| Some(written[*plane]? - *north as isize);
         let lag = sources.iter().filter_map(ready).fold(free[*target], isize::max);
         (written[*target], free[*target]) = (Some(lag), lag);
@@ -73,6 +76,7 @@ fn stages(writes: &[IdealWrite], planes: &[Plane<f32>]) -> Vec<Stage> {
             sources: places,
             source_count: sources.len(),
             gain: *gain,
+            steps: *steps,
         })
     };
     writes.iter().map_while(stage).collect()
@@ -135,7 +139,7 @@ impl Sweep<'_, '_> {
                 *row = &self.planes[plane][start + at..][..width];
             }
             let written = &mut target[stage.start + at..][..width];
-            write_row(simd, written, read, stage.gain, self.range, outside);
+            write_row(simd, written, read, stage, self.range, outside);
         }
         self.planes[stage.target] = target;
     }
@@ -147,7 +151,7 @@ fn write_row<S: Simd, const N: usize>(
     simd: S,
     written: &mut [f32],
     read: [&[f32]; N],
-    gain: f32,
+    &Stage { gain, steps, .. }: &Stage,
     range: f32,
     outside: &mut Outside<S>,
 ) {
@@ -156,7 +160,8 @@ fn write_row<S: Simd, const N: usize>(
     for (part, row) in parts.iter_mut().zip(read) {
         *part = &S::as_simd_f32s(row).0[..vectors.len()];
     }
-    let (gains, ranges, one) = (simd.splat_f32s(gain), simd.splat_f32s(range), simd.splat_u32s(1));
+    let (gains, ranges) = (simd.splat_f32s(gain), simd.splat_f32s(range));
+    let (weight, zero) = (simd.splat_u32s(steps), simd.splat_u32s(0));
     for x in 0..vectors.len() {
         let mut sum = if N == 0 { simd.splat_f32s(0.0) } else { parts[0][x] };
         for part in parts.iter().skip(1) {
@@ -164,11 +169,10 @@ fn write_row<S: Simd, const N: usize>(
         }
         vectors[x] = simd.mul_f32s(sum, gains);
         let is_outside = simd.greater_than_f32s(simd.abs_f32s(vectors[x]), ranges);
-        outside.lanes =
-            simd.select_u32s(is_outside, simd.add_u32s(outside.lanes, one), outside.lanes);
+        outside.lanes = simd.add_u32s(outside.lanes, simd.select_u32s(is_outside, weight, zero));
     }
     for (value, x) in rest.iter_mut().zip(vectors.len() * S::F32_LANES..) {
         *value = read.iter().map(|row| row[x]).reduce(|sum, part| sum + part).unwrap_or(0.0) * gain;
-        outside.rest += u32::from(value.abs() > range);
+        outside.rest += steps * u32::from(value.abs() > range);
     }
 }
