@@ -31,7 +31,12 @@ impl Picture {
     /// Reads a PNG or JPEG file as grey, turned as its camera says. With `fit`, its middle is
     /// cut out and scaled to that width and height.
     pub fn read_image(path: &Path, fit: Option<(usize, usize)>) -> Result<Self, Diagnostic> {
-        let mut image = decode(&read_bytes(path, MOST_FILE_BYTES)?).map_err(|cause| {
+        let bytes = read_bytes(path, MOST_FILE_BYTES)?;
+        if is_cut_jpeg(&bytes) {
+            let error = Diagnostic::error("cannot read the picture: the file ends early");
+            return Err(error.in_file(path.display()).remedy("copy or export it again"));
+        }
+        let mut image = decode(&bytes).map_err(|cause| {
             Diagnostic::error(format!("cannot read the picture: {cause}"))
                 .in_file(path.display())
                 .remedy(format!(
@@ -74,6 +79,21 @@ impl Picture {
     }
 }
 
+/// The decoder would paint the missing part grey.
+fn is_cut_jpeg(bytes: &[u8]) -> bool {
+    const START: [u8; 2] = [0xff, 0xd8];
+    const SCAN: u8 = 0xda;
+    const END: [u8; 2] = [0xff, 0xd9];
+    let Some(mut rest) = bytes.strip_prefix(&START) else { return false };
+    // A segment before the scan may hold a thumbnail, with an end of its own.
+    while let [0xff, kind @ 0xc0..=0xfe, high, low, ..] = *rest
+        && kind != SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|marker| marker == END)
+}
+
 fn decode(bytes: &[u8]) -> ImageResult<DynamicImage> {
     let mut limits = Limits::default();
     (limits.max_image_width, limits.max_image_height) =
@@ -86,4 +106,20 @@ fn decode(bytes: &[u8]) -> ImageResult<DynamicImage> {
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
     Ok(image)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_jpeg_is_read_and_a_cut_one_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("photo.jpg");
+        GrayImage::from_fn(64, 64, |x, _| [4 * x as u8].into()).save(&path).unwrap();
+        assert!((Picture::read_image(&path, None).unwrap().values[40] - 32.0).abs() < 3.0);
+        let bytes = std::fs::read(&path).unwrap();
+        std::fs::write(&path, &bytes[..bytes.len() - 40]).unwrap();
+        assert!(Picture::read_image(&path, None).unwrap_err().message().contains("ends early"));
+    }
 }

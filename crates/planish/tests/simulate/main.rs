@@ -48,6 +48,28 @@ fn a_listing_filters_the_picture_and_reports_its_cost() {
 }
 
 #[test]
+fn the_picture_goes_to_a_register_that_is_only_compared() {
+    let desk = Desk::with("where(remainder); MOV(R5, FLAG); all();");
+    assert_eq!(desk.run("--save R5=out.png").0, 0);
+    assert_eq!(desk.middle_row("out.png"), [-128.0, -128.0, -128.0, 127.0, 127.0, 127.0]);
+    assert!(desk.run("--save R5=out.png --save A=out.png").2.contains("saved to one file"));
+}
+
+#[test]
+fn a_long_block_that_leaves_the_range_gives_what_its_listing_gives() {
+    let calls = "mov(B, A); mov(A, B);".repeat(20) + "\n" + &"add(A, A, B);".repeat(6);
+    let [listing, program] = ["", "#include <scamp5.hpp>"].map(|include| {
+        let desk =
+            Desk::with(&format!("{include}\nscamp5_kernel_begin(); {calls} scamp5_kernel_end();"));
+        let report = desk.run("--frames 3 --save A=out.npy --json").1;
+        let report: Value = serde_json::from_str(&report).unwrap();
+        assert_eq!(report["warnings"][0]["line"], 3);
+        (report, std::fs::read(desk.0.path().join("out.npy")).unwrap())
+    });
+    assert_eq!(listing, program);
+}
+
+#[test]
 fn a_filter_is_compiled_first() {
     let desk = Desk::with("");
     assert_eq!(
@@ -105,6 +127,7 @@ fn the_host_counts_columns_from_the_east() {
 fn faults_are_named_with_their_line() {
     for (code, status, cause) in [
         ("\nmovx(A, B, nort);", 1, "does not take these operands"),
+        ("mov(B, A);\nstray } words", 1, "not an instruction"),
         ("int main() {\nmov(B, A); }", 1, "outside any kernel block"),
         ("int main() {\nif (A) {} }", 1, "neither true nor false"),
         ("int main() {\nscamp5_teleport(A); }", 1, "not declared"),
@@ -143,6 +166,13 @@ fn check_says_yes_or_names_the_tap() {
     let (status, _, warnings) =
         Desk::with("s.divq(s.B, s.A)").planish("check code.cpp --kernel 0.5 --outputs B");
     assert!(status == 0 && warnings.contains("mismatch"), "{warnings}");
+}
+
+#[test]
+fn check_gives_no_verdict_on_weights_that_it_cannot_follow() {
+    let code = "diva(A, B, C);".repeat(140) + &"mov(B, A); add(A, A, B);".repeat(140);
+    let (status, _, errors) = Desk::with(&code).planish("check code.cpp --kernel 1");
+    assert!(status == 1 && errors.contains("no verdict"), "{errors}");
 }
 
 #[test]

@@ -78,19 +78,29 @@ enum Cause {
 #[derive(Clone, Default)]
 struct Noisy {
     level: f64,
-    weights: BTreeMap<(Cause, i32, i32), f64>,
+    /// In order of cause and place, which a move keeps, so that a sum is one merge.
+    weights: Vec<((Cause, i32, i32), f64)>,
 }
 
 impl Noisy {
     fn add(&mut self, other: &Self, gain: f64, (east, north): (i32, i32)) {
         self.level += gain * other.level;
-        for (&(cause, x, y), weight) in &other.weights {
-            *self.weights.entry((cause, x + east, y + north)).or_default() += gain * weight;
+        let mut own = std::mem::take(&mut self.weights).into_iter().peekable();
+        self.weights.reserve(own.len() + other.weights.len());
+        for &((cause, x, y), weight) in &other.weights {
+            let key = (cause, x + east, y + north);
+            self.weights.extend(std::iter::from_fn(|| own.next_if(|(held, _)| *held < key)));
+            let so_far = own.next_if(|(held, _)| *held == key).map_or(0.0, |(_, weight)| weight);
+            self.weights.push((key, so_far + gain * weight));
         }
+        self.weights.extend(own);
     }
 
     fn disturb(&mut self, cause: Cause, (x, y): (i32, i32), weight: f64) {
-        *self.weights.entry((cause, x, y)).or_default() += weight;
+        match self.weights.binary_search_by_key(&(cause, x, y), |(key, _)| *key) {
+            Ok(index) => self.weights[index].1 += weight,
+            Err(index) => self.weights.insert(index, ((cause, x, y), weight)),
+        }
     }
 }
 
@@ -127,7 +137,8 @@ pub fn predicted_noise(listing: &Listing, model: &NoiseModel) -> BTreeMap<Analog
             writes += 1;
         }
     }
-    let rms =
-        |value: Noisy| value.weights.values().fold(0.0, |sum, weight| sum + weight * weight).sqrt();
+    let rms = |value: Noisy| {
+        value.weights.iter().fold(0.0, |sum, (_, weight)| sum + weight * weight).sqrt()
+    };
     values.into_iter().map(|(register, value)| (register, rms(value))).collect()
 }

@@ -30,8 +30,9 @@ pub fn parse_listing(
     analog_names: &[String],
 ) -> Result<Option<ParsedListing>, Diagnostic> {
     let text = without_comments(source.text());
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let is_program =
-        text.contains(['#', '=', '"', '/']) || text.contains("main") || text.contains("using ");
+        text.contains(['#', '=', '"', '/']) || words.any(|word| matches!(word, "main" | "using"));
     let mut listing =
         Listing { registers: CHIP_REGISTERS.map(String::from).into(), instructions: Vec::new() };
     let (mut spans, mut at) = (Vec::new(), 0);
@@ -41,7 +42,7 @@ pub fn parse_listing(
         let span = Span::new(at - call.len(), at);
         let Some((name, operands)) = call.strip_suffix(')').and_then(|call| call.split_once('('))
         else {
-            if call.is_empty() || call.contains('}') {
+            if call.chars().all(|c| c.is_whitespace() || matches!(c, '}' | ';')) {
                 continue;
             }
             return Err(Diagnostic::error("this is not an instruction")

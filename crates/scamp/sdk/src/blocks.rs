@@ -90,7 +90,7 @@ impl Runner<'_> {
             Some(recording) => self.store(identity, recording),
             None => self.blocks.recorded.get(&identity).cloned().unwrap_or_default(),
         };
-        block.iter().try_for_each(|(instruction, span)| self.execute(instruction, *span))
+        self.execute_block(&block)
     }
 
     /// A dynamic block needs room in the store too, but gives it back.

@@ -1,6 +1,7 @@
 //! One run: its frames, its warnings, and which group of calls each call goes to.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use planish_base::Diagnostic;
 use planish_cfront::{ExternalCall, Host, Interpreter, Span, Stop, Stream, Value};
@@ -16,6 +17,8 @@ use crate::{Setup, Stage, register_names};
 const MOST_CYCLES_A_FRAME: u64 = 1_000_000;
 const MOST_READOUT_MICROSECONDS_A_FRAME: f64 = 1e6;
 const MOST_HOST_STEPS_A_FRAME: u64 = 200_000_000;
+/// A shorter block does not repay a copy of the array; a longer one is watched for the limits.
+const CYCLES_OF_AN_UNWATCHED_BLOCK: Range<usize> = 64..100_000;
 
 pub(crate) struct Runner<'a> {
     program: &'a planish_cfront::Program,
@@ -25,6 +28,10 @@ pub(crate) struct Runner<'a> {
     pub input: Option<AnalogReg>,
     pub linter: Linter,
     warned: HashSet<(String, Span)>,
+    /// The array as it was before an unwatched block.
+    spare: Option<Array>,
+    /// Where each long block ends that has left the range.
+    saturating_blocks: HashSet<Span>,
     /// The call that is running.
     pub span: Span,
     pub blocks: Blocks,
@@ -58,6 +65,8 @@ impl<'a> Runner<'a> {
             input: None,
             linter,
             warned: HashSet::new(),
+            spare: None,
+            saturating_blocks: HashSet::new(),
             span: Span::default(),
             blocks: Blocks::new(program.find_function("main").is_none()),
             controls: Controls::default(),
@@ -113,11 +122,33 @@ impl<'a> Runner<'a> {
     pub(crate) fn execute(&mut self, instruction: &Instruction, span: Span) -> Result<(), Stop> {
         let before = self.array.cost().out_of_range;
         self.array.execute(instruction);
-        let mut lints = self.linter.observe(instruction);
-        lints.extend((self.array.cost().out_of_range > before).then_some(Lint::CanSaturate));
+        self.observe(instruction, span);
+        self.lint((self.array.cost().out_of_range > before).then_some(Lint::CanSaturate), span);
+        self.check_limits()
+    }
+
+    /// The array is quickest when nothing looks at it between steps. So a long block runs
+    /// unwatched, and runs again only the first time that it leaves the range, to say where.
+    pub(crate) fn execute_block(&mut self, block: &[(Instruction, Span)]) -> Result<(), Stop> {
+        let cycles = block.iter().map(|(instruction, _)| instruction.cycles()).sum();
+        if CYCLES_OF_AN_UNWATCHED_BLOCK.contains(&cycles) {
+            let spare = self.spare.get_or_insert_with(|| self.array.clone());
+            spare.clone_from(self.array);
+            block.iter().for_each(|(instruction, _)| self.array.execute(instruction));
+            let is_in_range = self.array.cost().out_of_range == spare.cost().out_of_range;
+            if is_in_range || !self.saturating_blocks.insert(self.span) {
+                block.iter().for_each(|(instruction, span)| self.observe(instruction, *span));
+                return self.check_limits();
+            }
+            std::mem::swap(self.array, spare);
+        }
+        block.iter().try_for_each(|(instruction, span)| self.execute(instruction, *span))
+    }
+
+    fn observe(&mut self, instruction: &Instruction, span: Span) {
+        let lints = self.linter.observe(instruction);
         self.lint(lints, span);
         self.trace.iter_mut().for_each(|trace| trace.push((instruction.clone(), span)));
-        self.check_limits()
     }
 
     fn check_limits(&self) -> Result<(), Stop> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use planish_base::Diagnostic;
 use planish_filter::Filter;
+use planish_scamp_machine::symbolic::Fault;
 use planish_scamp_machine::{CheckFault, Mismatch, Operand, check};
 use serde_json::json;
 
@@ -47,7 +48,11 @@ impl Arguments {
                 "yes: the listing computes the filter exactly, but for a border of {}",
                 verified.reach
             ),
-            Err(fault @ CheckFault::Illegal { index, .. }) => {
+            Err(fault @ CheckFault::Illegal { index, cause, .. }) => {
+                if *cause == Fault::Overflow.cause(&[]) {
+                    let undecided = Diagnostic::error(format!("no verdict: {fault}"));
+                    return Err(located.locate(undecided.remedy("check it in parts"), *index));
+                }
                 format!("no: {}", located.locate(Diagnostic::error(fault.to_string()), *index))
             }
             Err(fault) => format!("no: {fault}"),

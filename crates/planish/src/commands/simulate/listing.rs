@@ -86,6 +86,9 @@ impl LocatedListing {
         for (lint, index) in lints.into_iter().take(10 * MOST_WARNINGS) {
             warnings.give(self.locate(lint.warning(&self.listing.registers), index));
         }
+        if self.listing.instructions.is_empty() {
+            warnings.give(Diagnostic::warning("the listing holds no instruction"));
+        }
         let foreign = &self.listing.registers[CHIP_REGISTERS.len()..];
         if !foreign.is_empty() {
             let warning = Diagnostic::warning(format!(

@@ -1,11 +1,12 @@
 //! `planish run`: a listing, a program or a filter on the simulated array.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::MOST_SOURCE_BYTES;
 use planish_media::{Frames, is_npy};
-use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, Operand, Size, inputs_of};
+use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, Operand, Size};
 use planish_scamp_sdk::{Program, Setup, register_names};
 
 use super::batch::Batch;
@@ -186,7 +187,7 @@ impl Code {
             Self::Compiled(_, input) => input.filter(is_free),
             Self::Program(_) => Some(AnalogReg::General(0)).filter(is_free),
             Self::Written(LocatedListing { listing, .. }) => {
-                let inputs = inputs_of(listing);
+                let inputs = read_before_written(listing);
                 let first = inputs
                     .iter()
                     .copied()
@@ -196,4 +197,17 @@ impl Code {
             }
         }
     }
+}
+
+/// Comparisons, blurs and squares count as reads too.
+fn read_before_written(listing: &Listing) -> BTreeSet<AnalogReg> {
+    let analog =
+        |operand| if let Operand::Analog(register) = operand { Some(register) } else { None };
+    let (mut inputs, mut written) = (BTreeSet::new(), BTreeSet::new());
+    for step in listing.instructions.iter().flat_map(|instruction| instruction.steps()) {
+        let read = step.read().into_iter().filter_map(analog);
+        inputs.extend(read.filter(|register| !written.contains(register)));
+        written.extend(step.written().into_iter().filter_map(analog));
+    }
+    inputs
 }
