@@ -6,6 +6,7 @@ mod obligation;
 mod op;
 mod ranges;
 mod reference;
+mod rounding;
 mod state;
 mod window;
 

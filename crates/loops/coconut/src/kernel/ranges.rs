@@ -10,6 +10,7 @@ use crate::special::Function;
 pub struct Interval(pub f64, pub f64);
 
 const ANY: Interval = Interval(f64::NEG_INFINITY, f64::INFINITY);
+const FINITE: Interval = Interval(f32::MIN as f64, f32::MAX as f64);
 const ANY_INT: Interval = Interval(i32::MIN as f64, i32::MAX as f64);
 
 impl Interval {
@@ -21,8 +22,12 @@ impl Interval {
         self.covers(Self(value, value))
     }
 
-    fn hull(self, other: Self) -> Self {
+    pub(super) fn hull(self, other: Self) -> Self {
         Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn negated(self) -> Self {
+        Self(-self.1, -self.0)
     }
 
     fn meet(self, other: Self) -> Self {
@@ -30,7 +35,7 @@ impl Interval {
     }
 
     /// The range of a function that is monotone in each operand.
-    fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
+    pub(super) fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
         let corners =
             [f(self.0, other.0), f(self.0, other.1), f(self.1, other.0), f(self.1, other.1)];
         let points = corners.into_iter().map(|x| if x.is_nan() { ANY } else { Self(x, x) });
@@ -49,6 +54,8 @@ impl fmt::Display for Interval {
 
 pub struct Ranges {
     values: Vec<Interval>,
+    /// Whether each node can also be a NaN, which AVX2 converts to the least integer.
+    nans: Vec<bool>,
     steps: Vec<Interval>,
 }
 
@@ -61,9 +68,10 @@ impl Ranges {
                 assumed[node] = assumed[node].meet(claim.interval);
             }
         }
-        let mut ranges = Self { values: Vec::new(), steps: Vec::new() };
+        let mut ranges = Self { values: Vec::new(), nans: Vec::new(), steps: Vec::new() };
         for (node, assumed) in kernel.flow.nodes.iter().zip(assumed) {
             let value = ranges.transfer(kernel, node);
+            ranges.nans.push(assumed == ANY && ranges.gives_nan(node, value));
             let wraps = node.op.gives_integer() && !ANY_INT.covers(value);
             ranges.values.push(if wraps { ANY_INT } else { value }.meet(assumed));
         }
@@ -76,7 +84,9 @@ impl Ranges {
     pub fn value(&self, term: Term) -> Interval {
         match term {
             Term::Node(node) => self.values[node],
-            _ => term.known().map_or(ANY, |value| Interval(value, value)),
+            Term::Int(int) => Interval(int.into(), int.into()),
+            Term::Real(real) if real.is_nan() => ANY,
+            Term::Real(real) => Interval(real, real).hull(Interval(real, real).stored()),
         }
     }
 
@@ -85,32 +95,77 @@ impl Ranges {
         term.node().map_or(Interval(0.0, 0.0), |node| self.steps[node])
     }
 
+    fn may_be_nan(&self, term: Term) -> bool {
+        term.node().map_or(term.known().is_some_and(f64::is_nan), |node| self.nans[node])
+    }
+
+    fn gives_nan(&self, Node { op, operands }: &Node, value: Interval) -> bool {
+        let inherited = |terms: &[Term]| terms.iter().any(|&term| self.may_be_nan(term));
+        match op {
+            _ if op.gives_integer() => false,
+            Op::ToReal | Op::Gather { .. } => value == ANY,
+            Op::Lookup(table) => inherited(table),
+            // AVX2's minimum and maximum give their second operand if either is a NaN.
+            Op::Min | Op::Max | Op::Select => inherited(&operands[1..]),
+            Op::Special(Function::Sin | Function::Cos) => {
+                inherited(operands) || !FINITE.covers(self.value(operands[0]))
+            }
+            _ => value == ANY || inherited(operands),
+        }
+    }
+
+    /// A term as a sum reads it. A fused product is exact, but an `assume` speaks of it rounded.
+    fn summand(&self, kernel: &Kernel, term: Term) -> Interval {
+        match term.node().map(|node| &kernel.flow.nodes[node]) {
+            Some(product @ Node { op: Op::Mul, .. }) => {
+                self.transfer(kernel, product).meet(self.value(term).unrounded())
+            }
+            _ => self.value(term),
+        }
+    }
+
     fn transfer(&self, kernel: &Kernel, Node { op, operands }: &Node) -> Interval {
         let [a, b, c] = [0, 1, 2].map(|at| operands.get(at).map_or(ANY, |&term| self.value(term)));
         let monotone = || a.corners(b, |x, y| op.evaluate(&[x, y]).unwrap_or(f64::NAN));
+        let summand = |at: usize| self.summand(kernel, operands[at]);
         match *op {
             Op::Index => Interval(0.0, kernel.iterations as f64 - 1.0),
             Op::Load { array, .. } | Op::Gather { array } => {
                 let array = &kernel.arrays[array];
-                array.range.unwrap_or(if array.element == Element::Int { ANY_INT } else { ANY })
+                match array.range {
+                    Some(range) if array.element.is_float() => range.stored(),
+                    Some(range) => range,
+                    None if array.element == Element::Int => ANY_INT,
+                    None => ANY,
+                }
             }
             Op::Lookup(ref table) => {
                 table.iter().map(|&t| self.value(t)).reduce(Interval::hull).unwrap_or(ANY)
             }
-            Op::Add | Op::IntAdd => a.corners(b, |x, y| x + y),
-            Op::Sub | Op::IntSub => a.corners(b, |x, y| x - y),
+            Op::Add => summand(0).rounded_sum(summand(1)),
+            Op::Sub => summand(0).rounded_sum(summand(1).negated()),
             Op::Mul if operands[0] == operands[1] => {
-                a.corners(a, |x, y| x * y).meet(Interval(0.0, ANY.1))
+                a.corners(a, |x, y| x * y).meet(Interval(0.0, ANY.1)).rounded()
             }
-            Op::Mul | Op::IntMul => a.corners(b, |x, y| x * y),
-            Op::Div if !b.contains(0.0) => monotone(),
+            Op::Mul => a.corners(b, |x, y| x * y).rounded(),
+            Op::Div if !b.contains(0.0) => a.rounded_quotient(b),
+            Op::Sqrt => monotone().refined(a),
+            Op::IntAdd => a.corners(b, |x, y| x + y),
+            Op::IntSub => a.corners(b, |x, y| x - y),
+            Op::IntMul => a.corners(b, |x, y| x * y),
             Op::ShiftLeft(bits) => a.corners(a, |x, _| x * f64::from(1_u32 << bits)),
-            Op::Min | Op::Max | Op::IntMin | Op::IntMax | Op::Negate | Op::Sqrt | Op::Floor => {
-                monotone()
+            Op::Min | Op::Max => {
+                let beside_nan = [(operands[0], b), (operands[1], a)].into_iter();
+                let passed = beside_nan.filter(|&(term, _)| self.may_be_nan(term));
+                passed.map(|(_, other)| other).fold(monotone(), Interval::hull)
             }
-            Op::ShiftRight(_) | Op::ToReal | Op::ToInt => monotone(),
-            Op::Special(Function::Exp | Function::Log | Function::Tanh) => monotone(),
-            Op::Special(_) => Interval(-1.0, 1.0),
+            Op::IntMin | Op::IntMax | Op::Negate | Op::Floor | Op::ShiftRight(_) => monotone(),
+            Op::ToReal => a.rounded(),
+            Op::ToInt if ANY_INT.covers(a) && !self.may_be_nan(operands[0]) => monotone(),
+            Op::Special(Function::Exp | Function::Log | Function::Tanh) => {
+                monotone().approximated()
+            }
+            Op::Special(_) => Interval(-1.0, 1.0).approximated(),
             Op::Abs => Interval(a.0.max(-a.1).max(0.0), a.1.max(-a.0)),
             Op::And if a.0.max(b.0) >= 0.0 => {
                 let limits = [a, b].into_iter().filter(|operand| operand.0 >= 0.0);

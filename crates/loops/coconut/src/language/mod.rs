@@ -277,7 +277,11 @@ impl<'a> Checker<'a> {
             .split_whitespace()
             .collect::<Vec<_>>()
             .join(" ");
-        let claim = Some(RangeClaim { terms: terms.to_vec(), interval, assumed });
+        let claim = Some(RangeClaim {
+            terms: terms.to_vec(),
+            interval: interval.with_stored_ends(),
+            assumed,
+        });
         self.oblige(
             Obligation {
                 claim,
