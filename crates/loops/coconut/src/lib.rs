@@ -7,6 +7,7 @@ mod function;
 mod kernel;
 mod language;
 mod listed;
+mod numbers;
 mod special;
 pub mod spu;
 mod target;

@@ -1,0 +1,62 @@
+//! Input files as people save them.
+
+use planish_base::{Diagnostic, Source};
+use planish_coconut::{Array, Element, Role};
+
+fn read(text: &str, shape: &[usize]) -> Result<Vec<f32>, Diagnostic> {
+    let array = Array::new("x", Role::Input, Element::Real, shape.to_vec());
+    Ok(array.read(&Source::new("x.csv", text))?.into_iter().map(f32::from_bits).collect())
+}
+
+#[test]
+fn every_clear_form_gives_the_same_numbers() {
+    for text in [
+        "1 2 3 4",
+        "1,2,3,4\n",
+        "x;y\r\n1;2\r\n3;4\r\n",
+        "Na,K\n1, 2\n\n3, 4 # last\n",
+        "1,2,\n3,4,\n",
+        "1,2,\n3,4\n",
+        "\t1\t2\n\t3\t4\n",
+        "\"1\",\"2\"\n\"3\",\"4\"\n",
+        "1.0,2.0\n3,4\n",
+    ] {
+        assert_eq!(read(text, &[4]).unwrap(), [1.0, 2.0, 3.0, 4.0], "{text:?}");
+    }
+    assert_eq!(read("1,2\n3,4\n", &[2, 2]).unwrap(), [1.0, 2.0, 3.0, 4.0]);
+    assert_eq!(read("3.4028235e38 -inf", &[2]).unwrap(), [f32::MAX, f32::NEG_INFINITY]);
+}
+
+#[test]
+fn a_fault_has_its_line_and_cause_even_if_the_count_matches() {
+    for (text, line, cause) in [
+        ("1,2,3\n4,,\n", 2, "empty cell"),
+        ("1;;2\n3;4\n", 1, "empty cell"),
+        ("1,2,3\n,4\n", 2, "empty cell"),
+        ("1.5,\n2,3,4\n", 1, "empty cell"),
+        ("1\t\t2\n3\t4\n", 1, "empty cell"),
+        ("1\t2\t3\n4\t\n", 2, "empty cell"),
+        ("1\n\"\"\n2\n3\n4\n", 2, "empty cell"),
+        ("x\nNA\n1\n2\n3\n4\n", 2, "`NA` marks a missing"),
+        ("NA,9\n1,2,3,4\n", 1, "`NA` marks a missing"),
+        ("1\n#N/A\n2\n3\n4\n", 2, "`#N/A` marks a missing"),
+        ("x\n1,5\n2,5\n", 2, "`1,5` may have a decimal comma"),
+        ("1;2\n-3,5;\n", 2, "decimal comma"),
+        ("1,5\t2,5\n", 1, "decimal comma"),
+        ("\"1,5\",\"2,5\"\n", 1, "decimal comma"),
+        ("1 2\n3 1e99\n", 2, "too large for f32"),
+        ("-1e999 2 3 4\n", 1, "too large for f32"),
+        ("1 2\n3 4\n5\n6\n", 3, "takes 4 numbers, not 6"),
+    ] {
+        let fault = read(text, &[4]).unwrap_err();
+        assert!(fault.message().contains(cause) && fault.advice().is_some(), "{text:?}: {fault}");
+        assert_eq!((fault.file(), fault.line()), (Some("x.csv"), Some(line)), "{text:?}");
+    }
+    assert!(read("1,5\n2\n3\n", &[2, 2]).unwrap_err().message().contains("decimal comma"));
+}
+
+#[test]
+fn a_file_of_headings_alone_is_told_the_count() {
+    let plan = include_str!("../../../../examples/loops/handoff.plan");
+    assert!(read(plan, &[1000]).unwrap_err().message().contains("1000 numbers"));
+}
