@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use planish_base::{Diagnostic, Limit};
 use planish_convolve::{ANALOG_LIMIT, Choice, Compiled, InputRange, Options, Verified};
-use planish_filter::{CHIP_REGISTERS, Dialect, Filter, MacroSet, Objective, Request, show_error};
+use planish_filter::{
+    CHIP_REGISTERS, Dialect, Filter, MacroSet, Objective, Request, Tap, show_error,
+};
 use planish_scamp_machine::Listing;
 use serde_json::{Value, json};
 
@@ -38,7 +40,6 @@ pub struct Compilation {
     pub compiled: Compiled,
     pub seconds: f64,
     input_range: Option<InputRange>,
-    objective: Objective,
 }
 
 impl Compilation {
@@ -65,7 +66,6 @@ impl Compilation {
             compiled,
             seconds: started.elapsed().as_secs_f64(),
             input_range: options.input_range,
-            objective: options.objective,
         })
     }
 
@@ -76,9 +76,7 @@ impl Compilation {
             remarks
                 .push(format!("Weights are multiples of 1/{unit}, with a total error of {error}."));
         }
-        if self.weighs_noise() {
-            remarks.push(format!("Predicted noise: {:.3} RMS.", program.noise(&self.filter)));
-        }
+        remarks.extend(program.noise.map(|noise| format!("Predicted noise: {noise:.3} RMS.")));
         if self.weighs_noise() || self.input_range.is_some() {
             let InputRange { low, high } = self.input_range.unwrap_or(InputRange::FULL);
             remarks.push(format!(
@@ -90,7 +88,7 @@ impl Compilation {
     }
 
     fn weighs_noise(&self) -> bool {
-        self.objective == Objective::Noise || !self.compiled.pareto.is_empty()
+        self.compiled.best.noise.is_some()
     }
 
     /// The listing, or each of those that trade length against noise.
@@ -122,7 +120,7 @@ impl Compilation {
             warnings.push(warning.remedy("on the chip, each name must stand for one of A to F"));
         }
         if options.macros == MacroSet::Bus
-            && self.objective != Objective::Cycles
+            && options.objective != Objective::Cycles
             && !self.weighs_noise()
         {
             let warning =
@@ -146,6 +144,21 @@ impl Compilation {
         })
     }
 
+    /// What was read, so that a misread file shows.
+    fn extent(&self) -> String {
+        let span = |axis: fn(&Tap) -> i32| {
+            let along =
+                || self.filter.outputs.iter().flat_map(|output| output.kernel.keys()).map(axis);
+            along().max().zip(along().min()).map_or(0, |(most, least)| most - least + 1)
+        };
+        format!(
+            "{} within {}x{}",
+            counted(self.filter.outputs.len(), "kernel"),
+            span(|tap| tap.y),
+            span(|tap| tap.x)
+        )
+    }
+
     pub fn summary(&self) -> String {
         let Compiled { best, pareto, direct_macros, lower_bound, stopped, states } = &self.compiled;
         let mut facts = vec![format!("{}, depth {}, verified", size(&best.listing), best.depth)];
@@ -158,13 +171,18 @@ impl Compilation {
         facts.push(format!("approximation error {}", show_error(self.error)));
         let mut lines = vec![
             facts.join("; "),
-            format!("{states} states in {:.2} s; stopped: {}", self.seconds, stopped.name()),
+            format!(
+                "{}; {states} states in {:.2} s; stopped: {}",
+                self.extent(),
+                self.seconds,
+                stopped.name()
+            ),
         ];
         lines.extend(pareto.iter().map(|one| {
             format!(
                 "  {}: noise {:.3}, peak {}",
                 size(&one.listing),
-                one.noise(&self.filter),
+                one.noise.unwrap_or(0.0),
                 one.peak.ceil()
             )
         }));
@@ -176,7 +194,7 @@ impl Compilation {
         object["depth"] = json!(program.depth);
         object["peak"] = json!(program.peak);
         object["in_range"] = json!(self.input_range.map(|_| program.peak <= ANALOG_LIMIT));
-        object["noise"] = json!(self.weighs_noise().then(|| program.noise(&self.filter)));
+        object["noise"] = json!(program.noise);
         object
     }
 

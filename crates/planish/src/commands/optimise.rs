@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use planish_base::{Diagnostic, Severity, Source, Stopped};
-use planish_convolve::{Obstacle, Options, Recovered, mean_noise, recover};
+use planish_convolve::{
+    ANALOG_LIMIT, InputRange, Obstacle, Options, Recovered, mean_noise, recover,
+};
 use planish_filter::{Dialect, Filter, MacroSet, Objective, Settings, limits};
-use planish_scamp_machine::{Listing, ParsedListing, depths, parse_listing};
+use planish_scamp_machine::{Listing, ParsedListing, depths, largest_magnitude, parse_listing};
 use serde_json::json;
 
 use super::Verdict;
@@ -58,6 +60,12 @@ impl Arguments {
                     .at(&source, spans[index])
                     .remedy("optimise takes only legal, linear analogue code"));
             }
+            Err(Obstacle::NotAnalog(index)) => {
+                let error = Diagnostic::error("this instruction is not a linear analogue one");
+                return Err(error
+                    .at(&source, spans[index])
+                    .remedy("optimise the linear part on its own"));
+            }
             Err(Obstacle::Unwritten(output)) => {
                 let error = Diagnostic::error(format!(
                     "the listing never writes a general register {output}"
@@ -94,19 +102,29 @@ fn improved(
 ) -> Result<Report, Diagnostic> {
     let Recovered { filter, has_mismatch, border } = recovered;
     let started = Instant::now();
+    // With no range stated, the program must bear whatever inputs the original bears.
+    let gain = largest_magnitude(original).map_or(1.0, |(gain, _)| gain.max(1.0));
+    let borne = (ANALOG_LIMIT / gain * 64.0).floor() / 64.0;
+    let range = options.input_range.unwrap_or(InputRange { low: -borne, high: borne });
+    let saturates = gain * range.high.max(-range.low) > ANALOG_LIMIT;
+    let theirs = [costs(original, &filter, options.objective), vec![saturates.into()]].concat();
     // A listing that accepts `divq` may be beaten only by another that does.
     let sets = [options.macros]
         .into_iter()
         .chain((has_mismatch && options.macros != MacroSet::Basic).then_some(MacroSet::Basic));
     let mut stopped = None;
     for macros in sets {
-        let options = Options { macros, ..options.clone() };
+        let options = Options { macros, input_range: Some(range), ..options.clone() };
         let compilation = match Compilation::of_exact(filter.clone().into(), &options) {
             Err(fault) if fault.severity() == Severity::Error => continue,
             outcome => outcome?,
         };
-        let [ours, theirs] = [&compilation.compiled.best.listing, original]
-            .map(|listing| costs(listing, &filter, options.objective));
+        let best = &compilation.compiled.best;
+        let ours = [
+            costs(&best.listing, &filter, options.objective),
+            vec![(best.peak > ANALOG_LIMIT).into()],
+        ]
+        .concat();
         if ours != theirs && ours.iter().zip(&theirs).all(|(ours, theirs)| ours <= theirs) {
             compilation.warnings(&options).iter().for_each(terminal::note);
             let mut object = compilation.to_json(dialect);
@@ -117,10 +135,15 @@ fn improved(
                 object,
             });
         }
-        let is_as_short =
-            original.instructions.len() == compilation.compiled.best.listing.instructions.len();
+        let is_as_short = original.instructions.len() == best.listing.instructions.len();
         stopped = Some(compilation.compiled.stopped)
             .filter(|&stopped| is_as_short || stopped != Stopped::Optimal);
+    }
+    if saturates {
+        let warning = Diagnostic::warning("the listing may saturate for inputs in this range");
+        terminal::note(
+            warning.remedy("`planish compile --input-range` may find a longer one that does not"),
+        );
     }
     let header = Header { filter: &filter, listing: original, border, remarks: Vec::new() };
     let mut object = header.to_json(dialect);

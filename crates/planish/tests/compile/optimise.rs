@@ -30,9 +30,19 @@ fn what_cannot_be_optimised_is_an_error() {
     for (listing, expected) in [
         ("mov(B, A);\nabs(C, B);", "old.txt:2"),
         ("mov(B, A);\ndiva(B, B, C);", "B on the bus twice"),
+        ("mov(B, A);\nMOV(R5, R6);", "not a linear analogue"),
         ("mov(C, A);", "never writes a general register B"),
     ] {
         let outcome = Desk::with(&[("old.txt", listing)]).run("optimise old.txt --outputs B");
         assert!(outcome.code == 1 && outcome.stderr.contains(expected), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn a_listing_that_halves_first_stays_clear_of_saturation() {
+    let listing =
+        "diva(A,B,C); movx(B,A,east); add(A,A,B); diva(A,B,C); movx(B,A,north); add(A,A,B);";
+    let result =
+        Desk::with(&[("old.txt", listing)]).json("optimise old.txt --outputs A --work 2000");
+    assert_eq!((&result["macros"], &result["peak"]), (&5.into(), &128.0.into()));
 }

@@ -1,14 +1,14 @@
 //! A program that fits the registers, and how programs compare.
 
 use planish_filter::Objective;
-use planish_scamp_machine::{AnalogReg, Listing};
+use planish_scamp_machine::Listing;
 
 use crate::problem::Problem;
 use crate::program::Program;
 use crate::{emit, noise};
 
-/// Variances are compared in these parts of a bus write's.
-pub const VARIANCE_UNITS: f64 = 1024.0;
+/// Noise is compared in these parts of a level.
+const NOISE_UNITS: f64 = 1e4;
 
 /// Lower is better, field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,8 @@ impl Rank {
 pub struct Candidate {
     pub program: Program,
     pub listing: Listing,
+    /// The RMS error of the outputs, under the noise objective.
+    pub noise: Option<f64>,
     pub rank: Rank,
 }
 
@@ -40,21 +42,20 @@ impl Candidate {
         let [macros, cycles, depth, moves] =
             [listing.instructions.len(), listing.cycles(), program.depth(), moves]
                 .map(|count| count as u64);
+        let noise = (problem.objective == Objective::Noise)
+            .then(|| noise::of_program(problem, &program, &listing));
         let (objective, ties) = match problem.objective {
             Objective::Macros => (macros, [cycles, depth, moves]),
             Objective::Cycles => (cycles, [macros, depth, moves]),
             Objective::Depth => (depth, [macros, cycles, moves]),
             Objective::Noise => {
-                let outputs =
-                    problem.targets.iter().map(|target| AnalogReg::General(target.register));
-                let variance = noise::in_bus_writes(noise::mean_noise(&listing, outputs));
-                ((variance * VARIANCE_UNITS) as u64, [cycles, macros, moves])
+                ((noise.unwrap_or(0.0) * NOISE_UNITS) as u64, [cycles, macros, moves])
             }
         };
         let overflows = problem
             .ceiling
             .is_some_and(|ceiling| program.peak(problem, &ceiling.range) > ceiling.peak);
-        Some(Self { program, listing, rank: Rank { overflows, objective, ties } })
+        Some(Self { program, listing, noise, rank: Rank { overflows, objective, ties } })
     }
 }
 

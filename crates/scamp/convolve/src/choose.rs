@@ -19,7 +19,7 @@ use crate::search::searcher::{Observer, Searcher};
 use crate::{Guide, digits};
 
 /// The filters in each heat of the race, and the width of their beams.
-const HEATS: [(usize, usize); 3] = [(64, 2), (16, 8), (4, 40)];
+const HEATS: [(usize, usize); 4] = [(96, 3), (32, 8), (12, 24), (4, 80)];
 /// Those figures are for a filter of so many digits. A larger one gets fewer rivals.
 const TYPICAL_DIGITS: u32 = 28;
 const ANNEALING_STEPS: usize = 500;

@@ -3,6 +3,7 @@
 //! Each output is one running total that tours the taps, a bit plane at a time.
 
 use crate::accumulator::Accumulator;
+use crate::allocate::allocate;
 use crate::digits;
 use crate::place::Place;
 use crate::polynomial::Monomial;
@@ -23,12 +24,18 @@ enum Scaling {
     Repeating,
 }
 
-/// Programs that trade length against registers.
+/// Programs that trade length against registers. The long ones come only if no other fits.
 pub fn programs(problem: &Problem) -> Vec<Program> {
     use Scaling::{Doubling, Halving, Repeating};
-    let methods =
-        [(Halving, Halving), (Doubling, Doubling), (Doubling, Repeating), (Repeating, Repeating)];
-    methods.into_iter().filter_map(|(most, last)| program(problem, most, last)).collect()
+    let mut programs = Vec::from_iter(
+        [Halving, Doubling].into_iter().filter_map(|scaling| program(problem, scaling, scaling)),
+    );
+    for most in [Doubling, Repeating] {
+        if programs.iter().all(|program| allocate(problem, program).is_none()) {
+            programs.extend(program(problem, most, Repeating));
+        }
+    }
+    programs
 }
 
 /// The program that scales the last output one way and the others another.

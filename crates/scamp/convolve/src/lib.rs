@@ -27,7 +27,7 @@ pub mod train;
 pub mod traversals;
 
 use planish_base::{Budget, Diagnostic, Limit, Stopped};
-use planish_filter::{Filter, MacroSet, Objective};
+use planish_filter::{MacroSet, Objective};
 use planish_scamp_machine::Listing;
 
 pub use crate::choose::{Choice, choose};
@@ -77,16 +77,8 @@ pub struct Verified {
     pub depth: usize,
     /// The largest magnitude of any value, for inputs in the range asked for, or else the full one.
     pub peak: f64,
-}
-
-impl Verified {
-    /// The predicted RMS error over the outputs of `filter`, under typical noise.
-    pub fn noise(&self, filter: &Filter) -> f64 {
-        mean_noise(
-            &self.listing,
-            filter.outputs.iter().filter_map(|output| self.listing.register(&output.register)),
-        )
-    }
+    /// The predicted RMS error of the outputs under typical noise, if the search weighed it.
+    pub noise: Option<f64>,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,11 @@
 use planish_filter::MacroSet;
 use planish_scamp_machine::{AnalogReg, Listing, NoiseModel, predicted_noise};
 
-use crate::program::Operation;
+use crate::problem::Problem;
+use crate::program::{Operation, Program};
+
+/// The machine's prediction takes time in the square of the length, so it stops here.
+const MOST_PREDICTED: usize = 120;
 
 /// The predicted RMS error over all of `outputs`, under typical noise.
 pub fn mean_noise(listing: &Listing, outputs: impl Iterator<Item = AnalogReg>) -> f64 {
@@ -13,10 +17,27 @@ pub fn mean_noise(listing: &Listing, outputs: impl Iterator<Item = AnalogReg>) -
     (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt()
 }
 
-/// The variance of an error of `rms`, as a multiple of what one bus write adds.
-pub fn in_bus_writes(rms: f64) -> f64 {
-    let NoiseModel { random, fixed_pattern, .. } = NoiseModel::TYPICAL;
-    (rms / f64::from(random.hypot(fixed_pattern))).powi(2)
+/// The RMS that one bus write adds.
+pub fn per_write() -> f64 {
+    f64::from(NoiseModel::TYPICAL.random.hypot(NoiseModel::TYPICAL.fixed_pattern))
+}
+
+/// As [`mean_noise`] for the targets. In a long program, all paths count as independent.
+pub fn of_program(problem: &Problem, program: &Program, listing: &Listing) -> f64 {
+    if listing.instructions.len() <= MOST_PREDICTED {
+        return mean_noise(
+            listing,
+            problem.targets.iter().map(|target| AnalogReg::General(target.register)),
+        );
+    }
+    let mut variances: Vec<f64> = Vec::new();
+    for node in &program.nodes {
+        let inherited: f64 = node.operands.iter().map(|&operand| variances[operand]).sum();
+        let gain = if node.operation.halves() { 0.25 } else { 1.0 };
+        variances.push(gain * inherited + f64::from(added(problem.macros, node.operation)));
+    }
+    let total: f64 = program.results.iter().map(|&result| variances[result]).sum();
+    per_write() * (total / program.results.len().max(1) as f64).sqrt()
 }
 
 /// The variance that `operation` adds to its result, in bus writes. The early writes of a halving

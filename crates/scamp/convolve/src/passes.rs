@@ -15,6 +15,9 @@ use crate::{Choice, Compiled, Guide, InputRange, Options, Verified, direct, lowe
 
 /// The part of the budget that goes to macros before the search goes below them.
 const BEFORE_BUS_STEPS: f64 = 0.15;
+/// A filter of more digits gets more: there the search on bus steps does best from a good start.
+const LARGE_DIGITS: u32 = 55;
+const BEFORE_BUS_STEPS_IF_LARGE: f64 = 0.5;
 
 /// The part that goes to the search before a proof, and at most as many seconds.
 const BEFORE_PROOF: f64 = 0.3;
@@ -120,7 +123,11 @@ impl<'a> Passes<'a> {
     }
 
     pub fn search_macros(&mut self) {
-        self.search(if self.goes_below_macros() { BEFORE_BUS_STEPS } else { 1.0 });
+        self.search(match self.problem.digits() {
+            _ if !self.goes_below_macros() => 1.0,
+            ..=LARGE_DIGITS => BEFORE_BUS_STEPS,
+            _ => BEFORE_BUS_STEPS_IF_LARGE,
+        });
     }
 
     pub fn search_bus_steps(&mut self) {
@@ -195,7 +202,7 @@ impl<'a> Passes<'a> {
 
     fn verified(
         &self,
-        Candidate { program, listing, .. }: &Candidate,
+        Candidate { program, listing, noise, .. }: &Candidate,
     ) -> Result<Verified, Diagnostic> {
         let mismatch = if self.problem.macros == MacroSet::Basic {
             Mismatch::Ignored
@@ -207,7 +214,13 @@ impl<'a> Passes<'a> {
         })?;
         let peak =
             program.peak(&self.problem, &self.options.input_range.unwrap_or(InputRange::FULL));
-        Ok(Verified { listing: listing.clone(), border: proof.reach, depth: program.depth(), peak })
+        Ok(Verified {
+            listing: listing.clone(),
+            border: proof.reach,
+            depth: program.depth(),
+            peak,
+            noise: *noise,
+        })
     }
 
     fn too_few_registers(&self) -> Diagnostic {

@@ -9,6 +9,8 @@ use planish_scamp_machine::{AnalogReg, Listing, inputs_of};
 pub enum Obstacle {
     /// The instruction at this index is illegal or not linear.
     Instruction(usize, Fault),
+    /// The instruction at this index does more than drive the analogue bus.
+    NotAnalog(usize),
     /// The listing never writes this output.
     Unwritten(String),
     /// It runs, but an output is beyond what the compiler writes, for this reason.
@@ -29,6 +31,9 @@ pub fn recover(name: &str, listing: &Listing, outputs: &[String]) -> Result<Reco
     let mut machine = Machine::new(inputs.clone());
     for (index, instruction) in listing.instructions.iter().enumerate() {
         machine.run(instruction).map_err(|fault| Obstacle::Instruction(index, fault))?;
+        if instruction.bus_steps().count() != instruction.cycles() {
+            return Err(Obstacle::NotAnalog(index));
+        }
     }
     let value = |output: &String| {
         let register = listing.register(output).filter(|register| written.contains(register));

@@ -245,9 +245,11 @@ fn each_objective_wins_on_its_own_measure() {
     let aimed =
         |macros, objective| compiled(&filter, &Options { macros, objective, ..options(4000) }).best;
     let shortest = aimed(MacroSet::All, Objective::Macros);
+    let loud =
+        planish_convolve::mean_noise(&shortest.listing, shortest.listing.register("A").into_iter());
     assert!(aimed(MacroSet::Bus, Objective::Cycles).listing.cycles() < shortest.listing.cycles());
     assert!(aimed(MacroSet::All, Objective::Depth).depth < shortest.depth);
-    assert!(aimed(MacroSet::All, Objective::Noise).noise(&filter) < shortest.noise(&filter));
+    assert!(aimed(MacroSet::All, Objective::Noise).noise.unwrap() < loud);
 }
 
 #[test]

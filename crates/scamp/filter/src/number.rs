@@ -14,8 +14,10 @@ pub(crate) fn spelt_number(text: &str) -> Option<f64> {
     }
 }
 
+/// C's `1.0f` too.
 fn decimal(text: &str) -> Option<f64> {
-    text.trim().parse().ok()
+    let text = text.trim();
+    text.parse().ok().or_else(|| text.strip_suffix('f')?.parse().ok())
 }
 
 /// Reads a finite decimal number or fraction.

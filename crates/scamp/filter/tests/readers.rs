@@ -51,6 +51,11 @@ fn every_way_to_write_a_matrix_gives_one_filter() {
         "k = [0.25 -1 0; 2 0.5 -3];",
         "k = 1/4 * [1, -4, 0\n 8, 2, -12]",
         "0.25 -1 0; 2 0.5 -3",
+        "k = 0.25 * np.array(\n  [[1, -4, 0], [8, 2, -12]],\n)",
+        "np.array([[1, -4, 0], [8, 2, -12]], dtype=float).astype(np.float32) / (4)",
+        "{{0.25f, -1.f, 0}, {2.0f, 0.5f, -3.0f}}",
+        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",0.25,-1,0\n\"2\",2,0.5,-3\n",
+        "   a  b  c\n0  0.25 -1 0\n1  2 0.5 -3\n",
         "k =\n\n    0.2500   -1.0000         0\n    2.0000    0.5000   -3.0000\n\n",
         "k =\n\n   1.0e+02 *\n\n  Columns 1 through 2\n\n 0.0025 -0.01\n 0.02 0.005\n\n  Column 3\n\n 0\n -0.03\n",
         "{\"filter\": {\"A\": [[0.25, -1, 0], [2, 0.5, -3]]}}",
@@ -102,6 +107,8 @@ fn settings_are_read_wherever_cain_or_its_readme_puts_them() {
 fn what_is_passed_over_but_might_matter_gets_a_warning() {
     for (text, expected) in [
         ("{comment: x, filter: {A: [[1]]}}", "is ignored"),
+        ("1 2\n3 4\n\n5 6\n7 8", "read as one kernel"),
+        ("n,a,b\n1,5,6\n2,7,8", "read as weights"),
         ("Kernel 7\n1 2 1\n2 4 2", "read as a title"),
         ("0,1,2\n1,2,1\n2,4,2\n1,2,1", "may be a header"),
     ] {
@@ -123,6 +130,8 @@ fn faults_name_their_line_cause_and_remedy() {
         ("0,25\n0,5", 1, "decimal commas", "with a point"),
         ("[[1 2 ... 9]]", 1, "left out", "whole"),
         ("[[1, 2]]\n[[3, 4]]", 2, "more text", "one matrix"),
+        ("np.transpose([[1, 2]])", 1, "not understood", "`array`"),
+        ("np.array([1, 2]).reshape(2, 1)", 1, "more text", "one matrix"),
         ("1 2\n3 1e9", 2, "past the limit", "1024"),
         ("{filter: {A: {array: [[1]],\ndpeth: -4}}}", 2, "`dpeth` is not a key", "`depth`"),
         ("{filter: {A: [[1]]},\nsearchTime: 5}", 2, "not a key at the top level", "`runConfig`"),

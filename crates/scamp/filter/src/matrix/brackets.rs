@@ -3,8 +3,8 @@
 
 use planish_base::{Diagnostic, Source, Span};
 
-use super::Array;
 use super::cells::{self, slice};
+use super::{Array, factors};
 use crate::limits;
 use crate::request::ragged_row;
 
@@ -38,22 +38,6 @@ pub fn start(text: &str) -> Option<usize> {
     None
 }
 
-/// The factor of a `1/16 *` or a `-` before the brackets, which open at `start`.
-fn leading_scale(source: &Source, start: usize) -> Result<f64, Diagnostic> {
-    let line = source.text()[..start].rsplit(['\n', '=']).next().unwrap_or_default();
-    let factor = line.trim_end_matches(|c: char| c.is_alphabetic() || "._( ".contains(c)).trim();
-    let scale = match factor.strip_suffix('*') {
-        Some(number) => crate::parse_number(number.trim_matches(['(', ')', ' '])).ok(),
-        None if factor == "-" => Some(-1.0),
-        None => (factor.is_empty() || factor.ends_with(':')).then_some(1.0),
-    };
-    scale.ok_or_else(|| {
-        Diagnostic::error("the text before the matrix is not understood")
-            .at(source, Span::new(start - line.len(), start))
-            .remedy("leave only a name, a call or a factor there, as in `k = 1/16 * [`")
-    })
-}
-
 /// Reads the matrix that opens `span`.
 pub fn read(source: &Source, span: Span) -> Result<Array, Diagnostic> {
     let text = source.text();
@@ -63,7 +47,7 @@ pub fn read(source: &Source, span: Span) -> Result<Array, Diagnostic> {
         (rows(text, span), span.end)
     };
     let scale =
-        leading_scale(source, span.start)? * trailing_scale(source, Span::new(end, span.end))?;
+        factors::before(source, span.start)? * factors::after(source, Span::new(end, span.end))?;
     let (mut shape, mut leaves) = (Vec::new(), Vec::new());
     let mut first = &tree;
     while let Tree::List(_, items) = first {
@@ -138,28 +122,6 @@ fn cells_of(text: &str, span: Span) -> Vec<Span> {
 
 fn uncommented(text: &str, line: Span) -> Span {
     Span::new(line.start, line.start + cells::before_comment(slice(text, line)).len())
-}
-
-/// The factor of a `/ 16` or `* 0.5` after the brackets. Of other text, only the rest of a call
-/// may follow, as in `, dtype=float32)`.
-fn trailing_scale(source: &Source, span: Span) -> Result<f64, Diagnostic> {
-    let code: String = slice(source.text(), span).lines().map(cells::before_comment).collect();
-    let after_call = match code.trim_start().starts_with([',', ')']) {
-        true => code.rsplit_once(')').map_or(code.as_str(), |(_, rest)| rest),
-        false => &code,
-    };
-    let factor = |text: &str| crate::parse_number(text).ok();
-    let scale = match after_call.trim().trim_end_matches(';').split_at_checked(1) {
-        None if after_call.is_ascii() => Some(1.0),
-        Some(("/", divisor)) => factor(divisor).map(f64::recip),
-        Some(("*", multiplier)) => factor(multiplier),
-        _ => None,
-    };
-    scale.filter(|_| !code.contains(['[', '{'])).ok_or_else(|| {
-        Diagnostic::error("there is more text after the matrix")
-            .at(source, cells::trim(source.text(), span))
-            .remedy("keep one matrix, with all its rows inside one pair of brackets")
-    })
 }
 
 /// Collects the cells of `tree`, which is item `index` of its list and must have `shape`.

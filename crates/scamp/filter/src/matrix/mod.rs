@@ -5,6 +5,7 @@
 
 mod brackets;
 mod cells;
+mod factors;
 mod npy;
 mod table;
 

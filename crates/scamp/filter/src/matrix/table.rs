@@ -29,10 +29,13 @@ pub fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Array, Di
     rows.retain(|row| row.filled().next().is_some());
     let scale = take_matlab_scale(text, &mut rows);
     let mut rows = join_matlab_blocks(text, rows);
-    drop_titles(source, &mut rows, warnings);
+    if let Some(header) = drop_titles(source, &mut rows, warnings) {
+        drop_index(source, &header, &mut rows, warnings);
+    }
     drop_margins(text, &mut rows);
     drop_labels(source, &mut rows, warnings);
     let columns = check_shape(source, &rows)?;
+    warnings.extend(gap_warning(source, &rows));
     let all: Vec<_> = rows.iter().flat_map(|row| row.cells.iter().copied()).collect();
     if separator == Some(',') && columns == 2 {
         check_two_columns(source, &rows)?;
@@ -147,9 +150,13 @@ fn join_matlab_blocks(text: &str, rows: Vec<Row>) -> Vec<Row> {
     joined
 }
 
-/// Drops leading lines of words. A line that is as wide as the matrix and mostly numbers stays,
+/// Drops leading lines of words, and returns the last. A line that is as wide as the matrix and mostly numbers stays,
 /// so that a slip in the first row is an error and not a title.
-fn drop_titles(source: &Source, rows: &mut Vec<Row>, warnings: &mut Vec<Diagnostic>) {
+fn drop_titles(
+    source: &Source,
+    rows: &mut Vec<Row>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Option<Row> {
     let text = source.text();
     let width = rows.last().map_or(0, |row| row.filled().count());
     let is_title = |row: &&Row| {
@@ -159,10 +166,61 @@ fn drop_titles(source: &Source, rows: &mut Vec<Row>, warnings: &mut Vec<Diagnost
         has_words && (numbers == 0 || opens_with_word && (filled != width || 2 * numbers < filled))
     };
     let titles = rows.iter().take_while(is_title).count();
-    for title in rows.drain(..titles).filter(|title| title.numbers(text) > 0).take(1) {
+    let mut titles: Vec<_> = rows.drain(..titles).collect();
+    if let Some(title) = titles.iter().find(|title| title.numbers(text) > 0) {
         let warning = Diagnostic::warning("this line is read as a title, not as weights");
         warnings.push(warning.at(source, title.line).remedy("if it is a row, leave only numbers"));
     }
+    titles.pop()
+}
+
+/// Drops a first column that numbers the rows, if `header` has no name for it.
+fn drop_index(source: &Source, header: &Row, rows: &mut [Row], warnings: &mut Vec<Diagnostic>) {
+    let first = |row: &Row| slice(source.text(), row.cells[0]);
+    let counts_from = |start| {
+        rows.iter().zip(start..).all(|(row, number): (_, usize)| first(row) == number.to_string())
+    };
+    if rows.len() < 2
+        || rows.iter().any(|row| row.cells.len() < 2)
+        || !(counts_from(0) || counts_from(1))
+    {
+        return;
+    }
+    let width = rows[0].cells.len();
+    let is_unnamed = ["", "row", "index", "id"].contains(&first(header).to_lowercase().as_str());
+    let is_dropped =
+        header.cells.len() == width && is_unnamed || header.cells.len() + 1 == width && width > 2;
+    if !(is_dropped && is_unnamed) && header.cells.len() + 1 >= width {
+        let reading = if is_dropped { "row numbers" } else { "weights" };
+        let warning =
+            Diagnostic::warning(format!("the first column counts up, and is read as {reading}"));
+        warnings.push(
+            warning
+                .at(source, rows[0].cells[0])
+                .remedy("to be sure, leave only the weights in the file"),
+        );
+    }
+    if is_dropped {
+        rows.iter_mut().for_each(|row| drop(row.cells.drain(..1)));
+    }
+}
+
+/// A line with no weights between some rows may have parted two kernels, or stood for zeros.
+fn gap_warning(source: &Source, rows: &[Row]) -> Option<Diagnostic> {
+    let gap = |pair: &[Row]| {
+        source
+            .text()
+            .get(pair[0].line.end..pair[1].line.start)
+            .map_or(0, |gap| gap.matches('\n').count())
+    };
+    let pair = rows.windows(2).find(|pair| gap(pair) > 1)?;
+    let is_double_spaced = rows.len() > 2 && rows.windows(2).all(|other| gap(other) == gap(pair));
+    let warning = Diagnostic::warning("the rows before and after a gap are read as one kernel");
+    (!is_double_spaced).then(|| {
+        warning
+            .at(source, pair[1].line)
+            .remedy("write zeros as 0, and several kernels in nested brackets")
+    })
 }
 
 /// Drops leading columns that are empty in every row.

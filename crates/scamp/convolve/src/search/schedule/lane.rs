@@ -8,7 +8,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Task;
 use super::watch::{Stop, Watch};
-use crate::candidate::{Candidate, Findings, VARIANCE_UNITS};
+use crate::candidate::{Candidate, Findings};
+use crate::noise;
 use crate::problem::Problem;
 use crate::search::beam::Sweep;
 use crate::search::pricing::Pricing;
@@ -29,9 +30,10 @@ const FIRST_TOURS: usize = 8;
 const OPENING_SHARES: [f64; 3] = [0.0, 0.03, 0.25];
 const RESTART_SHARE: f64 = 0.1;
 const REPAIR_SHARE: f64 = 0.05;
-/// How often a later beam starts from the outputs, and how much of the program the others keep.
+/// How often a later beam starts from the outputs, and how many instructions the others search
+/// again at the least.
 const RESTART_CHANCE: f64 = 0.15;
-const KEPT_PART: std::ops::Range<f64> = 0.05..0.6;
+const FEWEST_REPAIRED: usize = 9;
 /// The jitter and slant that keep the beams from repeating each other.
 const VARIETY: f32 = 0.2;
 
@@ -153,7 +155,7 @@ impl<'a> Lane<'a> {
             (Objective::Depth, _) => 0.5 * factor,
             (Objective::Noise, _) if self.task.keeps_front && self.random.random_bool(0.3) => 0.0,
             (Objective::Noise, Some(best)) => {
-                let variance = (best.rank.objective as f64 / VARIANCE_UNITS) as f32
+                let variance = (best.noise.unwrap_or(0.0) / noise::per_write()).powi(2) as f32
                     * problem.targets.len() as f32;
                 factor * best.listing.instructions.len() as f32 / variance.max(1.0) / 2.0
             }
@@ -168,7 +170,10 @@ impl<'a> Lane<'a> {
         let (kept, share) = match OPENING_SHARES.get(self.beams) {
             Some(&share) => (0, share),
             None if length == 0 || self.random.random_bool(RESTART_CHANCE) => (0, RESTART_SHARE),
-            None => ((length as f64 * self.random.random_range(KEPT_PART)) as usize, REPAIR_SHARE),
+            None => (
+                self.random.random_range(0..=length - FEWEST_REPAIRED.min(length.div_ceil(2))),
+                REPAIR_SHARE,
+            ),
         };
         let levels = self.levels * (1.0 - kept as f64 / length.max(1) as f64);
         let states = ((self.spent + left) as f64 * share).min(0.9 * left as f64);
