@@ -43,7 +43,7 @@ pub struct Compilation {
 }
 
 impl Compilation {
-    /// Compiles `request`. Choosing its weights takes up to half of a time limit.
+    /// Compiles `request`. Choosing its weights counts against up to half of a time limit.
     pub fn new(request: &Request, options: &Options) -> Result<Self, Diagnostic> {
         let (started, mut options) = (Instant::now(), options.clone());
         let (choice, error) = approximate(request, &options)?;

@@ -1,11 +1,11 @@
 //! The `planish` command: parses the command line and turns each outcome into an exit code.
 
-pub mod commands;
+mod commands;
 mod compilation;
 mod flags;
 mod header;
 mod progress;
-pub mod terminal;
+mod terminal;
 
 use std::process::ExitCode;
 

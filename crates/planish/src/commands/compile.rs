@@ -45,6 +45,15 @@ enum Emit {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
+        let resolved = |path: &Option<PathBuf>| {
+            path.as_ref()?.canonicalize().ok().filter(|path| path.is_file())
+        };
+        if let Some(file) =
+            resolved(&self.file).filter(|file| resolved(&self.output).as_ref() == Some(file))
+        {
+            let error = Diagnostic::error("the result would replace the filter itself");
+            return Err(error.in_file(file.display()).remedy("give -o another name"));
+        }
         let request = self.filter.read(self.file.as_deref())?;
         let options = Options { pareto: self.pareto, ..self.search.options(&request.settings) };
         let report = match self.emit {

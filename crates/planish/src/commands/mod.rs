@@ -2,11 +2,11 @@
 
 mod bench;
 mod compile;
-pub mod connex;
-pub mod loops;
+mod connex;
+mod loops;
 mod optimise;
 mod report;
-pub mod simulate;
+mod simulate;
 
 use planish_base::Diagnostic;
 

@@ -139,3 +139,12 @@ fn each_pareto_program_is_longer_and_quieter_than_the_last() {
         assert!(pair[0]["noise"].as_f64() > pair[1]["noise"].as_f64());
     }
 }
+
+#[test]
+fn the_filter_itself_is_never_overwritten() {
+    let desk = Desk::with(&[("k.txt", "1 1")]);
+    assert_eq!(
+        (desk.run("compile k.txt -o ./k.txt").code, desk.read("k.txt")),
+        (1, "1 1".to_owned())
+    );
+}

@@ -49,11 +49,23 @@ impl Value {
 
     /// Adds `other`, as held by the pixel at `place`, times `weight`.
     fn add(&mut self, other: &Self, weight: Weight, place: (i32, i32)) -> Result<(), Fault> {
-        for (symbol, part) in &other.sum {
-            let symbol = symbol.moved(place);
+        // Nearly every weight is one or minus one, and most of a long sum meets no other term.
+        let scaled = |(symbol, part): (&Symbol, &Weight)| {
+            let part = match (*weight.numer(), *weight.denom()) {
+                (1, 1) => *part,
+                (-1, 1) => Weight::new_raw(part.numer().checked_neg()?, *part.denom()),
+                _ => part.checked_mul(&weight)?,
+            };
+            Some((symbol.moved(place), part))
+        };
+        let mut shorter: Sum =
+            other.sum.iter().map(scaled).collect::<Option<_>>().ok_or(Fault::Overflow)?;
+        if shorter.len() > self.sum.len() {
+            std::mem::swap(&mut shorter, &mut self.sum);
+        }
+        for (symbol, part) in shorter {
             let held = self.sum.entry(symbol).or_default();
-            let total = part.checked_mul(&weight).and_then(|part| part.checked_add(held));
-            *held = total.ok_or(Fault::Overflow)?;
+            *held = part.checked_add(held).ok_or(Fault::Overflow)?;
             if held.is_zero() {
                 self.sum.remove(&symbol);
             }
