@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use planish_base::{Diagnostic, Limit};
+use planish_base::Diagnostic;
 use planish_convolve::{ANALOG_LIMIT, Choice, Compiled, InputRange, Options, Verified};
 use planish_filter::{
     CHIP_REGISTERS, Dialect, Filter, MacroSet, Objective, Request, Tap, show_error,
@@ -43,15 +43,12 @@ pub struct Compilation {
 }
 
 impl Compilation {
-    /// Compiles `request`. Choosing its weights counts against up to half of a time limit.
+    /// Compiles `request`. Choosing its weights comes on top of the budget.
     pub fn new(request: &Request, options: &Options) -> Result<Self, Diagnostic> {
-        let (started, mut options) = (Instant::now(), options.clone());
-        let (choice, error) = approximate(request, &options)?;
-        if let Limit::Time(time) = &mut options.budget.limit {
-            *time -= started.elapsed().min(*time / 2);
-        }
+        let started = Instant::now();
+        let (choice, error) = approximate(request, options)?;
         let compilation =
-            Self::of_exact(choice, &options).map_err(|fault| fault.in_file(&request.file))?;
+            Self::of_exact(choice, options).map_err(|fault| fault.in_file(&request.file))?;
         Ok(Self { error, seconds: started.elapsed().as_secs_f64(), ..compilation })
     }
 
