@@ -4,9 +4,12 @@ mod bench;
 mod compile;
 mod connex;
 mod loops;
+mod opencl;
 mod optimise;
+mod pipeline;
 mod report;
 mod simulate;
+mod vision;
 
 use planish_base::Diagnostic;
 
@@ -27,7 +30,13 @@ pub enum Command {
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]
+    Pipeline(pipeline::Command),
+    #[command(flatten)]
+    Vision(vision::Command),
+    #[command(flatten)]
     Connex(connex::Command),
+    #[command(flatten)]
+    OpenCl(opencl::Command),
     #[command(flatten)]
     Loops(loops::Command),
 }
@@ -39,7 +48,10 @@ impl Command {
             Self::Optimise(arguments) => arguments.run(json),
             Self::Bench(arguments) => arguments.run(json),
             Self::Simulate(command) => command.run(json),
+            Self::Pipeline(command) => command.run(json),
+            Self::Vision(command) => command.run(json),
             Self::Connex(command) => command.run(json),
+            Self::OpenCl(command) => command.run(json),
             Self::Loops(command) => command.run(json),
         }
     }

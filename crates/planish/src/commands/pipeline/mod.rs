@@ -1,0 +1,14 @@
+//! Whole programs for SCAMP-5.
+
+use planish_base::Diagnostic;
+
+use super::Verdict;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _json: bool) -> Result<Verdict, Diagnostic> {
+        match self {}
+    }
+}

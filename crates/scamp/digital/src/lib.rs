@@ -1,0 +1,1 @@
+//! Exact arithmetic in the one-bit registers of SCAMP-5.

@@ -1,0 +1,1 @@
+//! Neural networks from ONNX files on SCAMP-5.

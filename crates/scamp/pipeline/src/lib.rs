@@ -1,0 +1,1 @@
+//! The pipeline language for SCAMP-5.

@@ -1,0 +1,1 @@
+//! Odometry, warps and face detection on SCAMP-5.
