@@ -12,6 +12,7 @@ mod header;
 mod readout;
 mod routines;
 mod runner;
+pub mod write;
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::{Callee, ExprKind, Node, Span};
