@@ -51,7 +51,8 @@ impl<'a> Header<'a> {
         ];
         comments.extend_from_slice(&self.remarks);
         if self.listing.instructions.iter().any(|instruction| instruction.op() == Op::Divq) {
-            comments.push("Each divq leaves its split mismatch in the result.".to_owned());
+            let halving = if dialect.is_basic() { "div2" } else { "divq" };
+            comments.push(format!("Each {halving} leaves its split mismatch in the result."));
         }
         self.listing.print(dialect, &comments)
     }

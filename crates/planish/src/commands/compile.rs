@@ -55,11 +55,10 @@ impl Arguments {
             return Err(error.in_file(file.display()).remedy("give -o another name"));
         }
         let request = self.filter.read(self.file.as_deref())?;
-        let options = Options { pareto: self.pareto, ..self.search.options(&request.settings) };
+        let (options, dialect) = self.dialect.with_search(&self.search, &request.settings);
+        let options = Options { pareto: self.pareto, ..options };
         let report = match self.emit {
-            Emit::Listing => {
-                listing(&request, &options, &self.dialect.over(&request.settings.dialect))?
-            }
+            Emit::Listing => listing(&request, &options, &dialect)?,
             Emit::Filter => approximated(&request, &options)?,
         };
         report.deliver(self.output.as_deref(), json)

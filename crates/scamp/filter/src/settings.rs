@@ -35,12 +35,21 @@ pub enum Dialect {
     Scamp5,
     /// For the JSS simulator, as methods of the object so named.
     Jss { simulator: String },
+    /// AUKE's script for the APRON simulator.
+    Apron,
+    /// AUKE's C for cpa-sim.
+    Csim,
 }
 
 impl Dialect {
     /// JSS, with the usual name for the simulator.
     pub fn jss() -> Self {
         Self::Jss { simulator: "s".to_owned() }
+    }
+
+    /// Whether it has words for [`MacroSet::Basic`] alone.
+    pub fn is_basic(&self) -> bool {
+        matches!(self, Self::Apron | Self::Csim)
     }
 }
 

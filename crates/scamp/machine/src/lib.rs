@@ -4,6 +4,7 @@
 
 mod analysis;
 mod array;
+mod auke;
 mod bus;
 mod check;
 mod instruction;

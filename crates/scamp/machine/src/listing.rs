@@ -1,10 +1,11 @@
 //! A straight run of array instructions, and its text.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use planish_filter::Dialect;
 
-use crate::{AnalogReg, Instruction, Op, Operand};
+use crate::{AnalogReg, Instruction, Op, Operand, auke};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
@@ -30,28 +31,32 @@ impl Listing {
         steps.flat_map(|step| step.writes).map(AnalogReg::storage).collect()
     }
 
-    /// The listing between its kernel markers, headed by `comments`. Whatever could end a comment
-    /// early is taken out of them.
+    /// The listing between its kernel markers, if the dialect has them, headed by `comments`.
+    /// Whatever could end a comment early is taken out of them.
     pub fn print(&self, dialect: &Dialect, comments: &[String]) -> String {
-        let (begin, end) = match dialect {
-            Dialect::Scamp5 => ("scamp5_kernel_begin();", "scamp5_kernel_end();"),
-            Dialect::Jss { .. } => ("/*Kernel Begin*/", "/*Kernel End*/"),
+        let inert = comments
+            .iter()
+            .map(|text| text.replace(|c: char| c.is_control() || c == '*' || c == '\\', " "));
+        let between = |begin: &str, end: &str| -> Vec<String> {
+            let comments = inert.clone().map(|text| format!("/* {text} */"));
+            let code = self.instructions.iter().map(|one| self.statement(one, dialect));
+            once(begin.into()).chain(comments).chain(code).chain(once(end.into())).collect()
         };
-        let mut lines = vec![begin.to_owned()];
-        for comment in comments {
-            let inert = comment.replace(|c: char| c.is_control() || c == '*' || c == '\\', " ");
-            lines.push(format!("/* {inert} */"));
-        }
-        lines.extend(self.instructions.iter().map(|one| self.statement(one, dialect)));
-        lines.push(end.to_owned());
+        let bare = |code: Vec<String>| inert.clone().map(|text| format!("// {text}")).chain(code);
+        let lines = match dialect {
+            Dialect::Scamp5 => between("scamp5_kernel_begin();", "scamp5_kernel_end();"),
+            Dialect::Jss { .. } => between("/*Kernel Begin*/", "/*Kernel End*/"),
+            Dialect::Apron => bare(auke::apron(self)).collect(),
+            Dialect::Csim => bare(auke::csim(self)).collect(),
+        };
         lines.join("\n") + "\n"
     }
 
-    /// One instruction as a line of code.
+    /// One instruction as a call of the SDK's, or of JSS's.
     pub fn statement(&self, instruction: &Instruction, dialect: &Dialect) -> String {
         let prefix = match dialect {
-            Dialect::Scamp5 => String::new(),
             Dialect::Jss { simulator } => format!("{simulator}."),
+            _ => String::new(),
         };
         let operands = instruction.operands().iter().map(|operand| match operand {
             Operand::Analog(register) => format!("{prefix}{}", register.name(&self.registers)),
