@@ -90,6 +90,9 @@ pub struct BitReg(u8);
 impl BitReg {
     /// `R0`: a write to `R12` happens only where it is 1.
     pub const MASK: Self = Self(0);
+    /// `S0` to `S6`, which have no second job.
+    pub const GENERAL: [Self; 7] =
+        [Self(5), Self(6), Self(7), Self(8), Self(9), Self(10), Self(11)];
     /// `R12`.
     pub const MASKED: Self = Self(12);
     pub const FLAG: Self = Self(13);
@@ -129,7 +132,7 @@ impl BitReg {
     }
 
     /// The register that lets a pixel take from this side.
-    pub fn chooser(side: Direction) -> Self {
+    pub const fn chooser(side: Direction) -> Self {
         Self([3, 4, 1, 2][side as usize])
     }
 

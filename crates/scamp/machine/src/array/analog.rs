@@ -116,8 +116,17 @@ impl Array {
     }
 
     pub(super) fn compare(&mut self, reads: &[AnalogReg]) {
-        let sum = self.sum(&connected(reads));
-        self.bits[BitReg::FLAG.index()].merge(&sum, (0, 0), |_, sum| u8::from(sum > 0.0));
+        let (reads, width) = (connected(reads), self.size.width);
+        let (planes, mut sum) = (&self.analog.settled_mut().planes, vec![0.0; width]);
+        for y in 0..self.size.height {
+            sum.fill(0.0);
+            for read in &reads {
+                let parts = planes[plane_number(*read)].row(y, 0..width, read.owner());
+                sum.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+            }
+            let flags = self.bits[BitReg::FLAG.index()].row_mut(y, 0..width);
+            flags.iter_mut().zip(&sum).for_each(|(flag, sum)| *flag = u8::from(*sum > 0.0));
+        }
         self.note_flag(BitReg::FLAG);
     }
 

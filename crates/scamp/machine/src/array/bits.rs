@@ -7,7 +7,12 @@ use crate::{BitReg, Direction};
 
 impl Array {
     pub(super) fn logic(&mut self, writes: &[BitReg], reads: &[BitReg], negate: bool) {
-        let mut result = Plane::from_fn(self.size, |_| u8::from(negate));
+        if let ([BitReg::FLAG], []) = (writes, reads) {
+            self.flag_is_full = negate;
+            return self.bits[BitReg::FLAG.index()].fill(negate.into());
+        }
+        let mut result = Plane::new(self.size);
+        result.fill(negate.into());
         for read in reads {
             let source = &self.bits[read.index()];
             result.merge(

@@ -1,7 +1,6 @@
 //! The host's calls that draw into the array and read it out, each with its cost.
 
 use super::Array;
-use super::plane::Plane;
 use crate::{AnalogReg, BitReg};
 
 /// Fitted to the sparse sums: about 14 us for 16 readings and 28 us for 64.
@@ -11,6 +10,7 @@ const MICROSECONDS_PER_READING: f64 = 0.29;
 const MICROSECONDS_PER_EVENT: f64 = 0.5;
 const MICROSECONDS_PER_BYTE_OF_BITS: f64 = 0.1;
 const CYCLES_PER_DRAWING: u64 = 2;
+const BLOCKS_A_SIDE: usize = 8;
 
 /// A pixel as the host addresses it: from the top right, so column 0 is east.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,16 +31,19 @@ impl Array {
 
     /// Sets `IN`.
     pub fn set_input(&mut self, value: f32) {
-        *self.plane_mut(AnalogReg::In) = Plane::from_fn(self.size, |_| value);
+        self.plane_mut(AnalogReg::In).fill(value);
     }
 
     /// Gives each pixel of `register` the bit that `shape` makes of its address and its old bit.
     pub fn draw(&mut self, register: BitReg, shape: impl Fn(Point, bool) -> bool) {
-        let old = self.bits(register);
-        self.store(
-            register,
-            &Plane::from_fn(self.size, |pixel| shape(self.point(pixel), old[pixel]).into()),
-        );
+        let mut drawn = self.bits[register.index()].clone();
+        for y in 0..self.size.height {
+            let from_east = drawn.row_mut(y, 0..self.size.width).iter_mut().rev();
+            for (bit, column) in from_east.zip(0..) {
+                *bit = shape(Point { row: y as i64, column }, *bit != 0).into();
+            }
+        }
+        self.store(register, &drawn);
         self.cycles += CYCLES_PER_DRAWING;
     }
 
@@ -52,11 +55,12 @@ impl Array {
         group_of: impl Fn(Point) -> Option<usize>,
     ) -> Vec<u8> {
         let mut totals = vec![(0.0, 0.0); groups];
-        for (pixel, value) in self.analog(register).into_iter().enumerate() {
-            if let Some((sum, count)) =
-                group_of(self.point(pixel)).and_then(|group| totals.get_mut(group))
-            {
-                (*sum, *count) = (*sum + f64::from(value), *count + 1.0);
+        for (values, row) in self.analog(register).chunks(self.size.width).zip(0..) {
+            for (value, column) in values.iter().zip((0..values.len() as i64).rev()) {
+                let group = group_of(Point { row, column });
+                if let Some((sum, count)) = group.and_then(|group| totals.get_mut(group)) {
+                    (*sum, *count) = (*sum + f64::from(*value), *count + 1.0);
+                }
             }
         }
         self.spend_readout(groups as f64 * MICROSECONDS_PER_READING);
@@ -65,9 +69,27 @@ impl Array {
 
     /// The total of `side * side` readings, each over one of as many interleaved grids.
     pub fn global_sum(&mut self, register: AnalogReg, side: u8) -> u32 {
-        let side = i64::from(side.max(1));
-        let grid = |point: Point| Some((point.row % side * side + point.column % side) as usize);
-        self.read_groups(register, (side * side) as usize, grid).into_iter().map(u32::from).sum()
+        let side = usize::from(side.max(1));
+        self.read_grid(register, side, |at, _| at % side).into_iter().map(u32::from).sum()
+    }
+
+    /// The means of 8x8 blocks, column by column from the top right.
+    pub fn block_means(&mut self, register: AnalogReg) -> Vec<u8> {
+        self.read_grid(register, BLOCKS_A_SIDE, |at, length| at * BLOCKS_A_SIDE / length)
+    }
+
+    /// `part` puts each row or column, out of so many, into one of `side` parts.
+    fn read_grid(
+        &mut self,
+        register: AnalogReg,
+        side: usize,
+        part: impl Fn(usize, usize) -> usize,
+    ) -> Vec<u8> {
+        let [rows, columns] = [self.size.height, self.size.width]
+            .map(|length| (0..length).map(|at| part(at, length)).collect::<Vec<_>>());
+        self.read_groups(register, side * side, |point| {
+            Some(columns[point.column as usize] * side + rows[point.row as usize])
+        })
     }
 
     /// Every pixel as a reading in 0..255, north row first.

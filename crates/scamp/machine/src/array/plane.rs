@@ -88,6 +88,10 @@ impl<T: Copy + Default> Plane<T> {
         plane
     }
 
+    pub(super) fn fill(&mut self, value: T) {
+        (0..self.height).for_each(|y| self.row_mut(y, 0..self.width).fill(value));
+    }
+
     pub(super) fn size(&self) -> Size {
         Size { width: self.width, height: self.height }
     }
