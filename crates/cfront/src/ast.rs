@@ -5,6 +5,7 @@
 //! folded. C++ leaves no trace here but closures: methods are functions that take `this` first,
 //! and references are pointers.
 
+use crate::opencl::OpenClFacts;
 use crate::source::{Sources, Span};
 use crate::types::{Record, RecordId, Signature, Type};
 
@@ -43,6 +44,8 @@ pub struct Program {
     pub strings: Vec<Vec<u8>>,
     /// The function that initialises static variables before `main`.
     pub startup: FunctionId,
+    /// Kernels and address spaces.
+    pub opencl: OpenClFacts,
 }
 
 impl Program {
@@ -210,6 +213,8 @@ pub struct Expr {
 ///
 /// `Var`, `Index`, `Member` and `String` are *places*. A place is read, unless it is the target
 /// of `Assign` or `Update`, the operand of `AddressOf`, or the array or record of another place.
+///
+/// On vectors, operators work on each component, evaluate all operands, and give -1 for true.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     /// An integer, `bool` or null pointer, sign- or zero-extended as its type says.
@@ -234,6 +239,16 @@ pub enum ExprKind {
         /// The member's distance from the start, in bytes.
         offset: u64,
     },
+    /// Components of a vector, which are a place if it is one. An index past its end is padding.
+    /// One component is a `Member`.
+    Swizzle {
+        /// A vector.
+        vector: Box<Expr>,
+        /// Their numbers.
+        components: Vec<u8>,
+    },
+    /// A vector of these scalars and vectors, or with one scalar in every component.
+    Vector(Vec<Expr>),
     /// The address of a place. An array used as a pointer is the `AddressOf` that array, with
     /// the type of a pointer to its element.
     AddressOf(Box<Expr>),
@@ -378,7 +393,9 @@ impl Expr {
     pub fn is_place(&self) -> bool {
         match &self.kind {
             ExprKind::Var(_) | ExprKind::Index { .. } | ExprKind::String(_) => true,
-            ExprKind::Member { record, .. } => record.is_place(),
+            ExprKind::Member { record: whole, .. } | ExprKind::Swizzle { vector: whole, .. } => {
+                whole.is_place()
+            }
             _ => false,
         }
     }

@@ -1,4 +1,5 @@
 //! A C preprocessor, parser and host interpreter, also for the SCAMP-5 SDK's subset of C++.
+//! OpenCL C is parsed, but not interpreted.
 //!
 //! [`parse`] gives a typed [`Program`]. An [`Interpreter`] runs it over bounds-checked memory,
 //! and asks a [`Host`] for everything that the C library does not supply.
@@ -9,6 +10,7 @@ mod arithmetic;
 mod ast;
 mod interpreter;
 mod library;
+mod opencl;
 mod options;
 mod parser;
 mod preprocess;
@@ -23,7 +25,8 @@ pub use interpreter::{
     Capture, ExternalCall, Host, Interpreter, LoopOutcome, Memory, MemoryFault, Pointer, Stop,
     Stream, Value,
 };
-pub use library::format;
+pub use library::{format, format_number};
+pub use opencl::{AddressSpace, Kernel, OpenClFacts, Qualifiers, Resolution, Resolver};
 pub use options::{Dialect, Header, Options};
 pub use source::{MOST_SOURCE_BYTES, Sources, Span};
 pub use types::*;

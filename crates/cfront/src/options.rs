@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::opencl::Resolver;
+
 /// The language of the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
@@ -10,6 +12,8 @@ pub enum Dialect {
     C,
     /// The C++ that programs for the SCAMP-5 SDK are written in.
     Cpp,
+    /// OpenCL C 1.2 without `double` and images. It has no C library.
+    OpenCl,
 }
 
 /// A header that the embedder supplies.
@@ -37,4 +41,6 @@ pub struct Options {
     /// Accepts a fragment: statements outside any function, which run at startup, and calls
     /// that end at the end of a line without a semicolon.
     pub allow_fragments: bool,
+    /// Types the calls of generic built-in functions.
+    pub resolver: Option<Resolver>,
 }

@@ -50,6 +50,11 @@ impl Sources {
         (&self.files[span.file as usize].0, range)
     }
 
+    /// The user's files: the lines that options made, the program, and what it includes.
+    pub fn users_files(&self) -> impl Iterator<Item = &Source> {
+        self.files.iter().filter(|(_, origin)| *origin == Origin::User).map(|(source, _)| source)
+    }
+
     /// The name of the file that holds `span`.
     pub fn file_name(&self, span: Span) -> &str {
         self.resolve(span).0.name()

@@ -29,7 +29,26 @@ pub enum Type {
     Function(Arc<Signature>),
     /// A C++ reference, stored as a pointer. Declarations have this type; expressions never do.
     Reference(Arc<Type>),
+    /// An OpenCL vector of this many numbers. Three take the room of four.
+    Vector(Arc<Type>, u8),
 }
+
+/// The types that OpenCL has vectors of, by its names for them.
+pub const VECTOR_ELEMENTS: [(&str, Type); 10] = [
+    ("char", Type::CHAR),
+    ("uchar", Type::int(8, false)),
+    ("short", Type::int(16, true)),
+    ("ushort", Type::int(16, false)),
+    ("int", Type::INT),
+    ("uint", Type::UNSIGNED),
+    ("long", Type::LONG),
+    ("ulong", Type::SIZE),
+    ("half", Type::HALF),
+    ("float", Type::FLOAT),
+];
+
+/// The lengths that a vector may have.
+pub const VECTOR_LENGTHS: [u8; 5] = [2, 3, 4, 8, 16];
 
 /// The width and signedness of an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -160,6 +179,38 @@ impl Type {
         }
     }
 
+    /// Whether this is a vector.
+    pub fn is_vector(&self) -> bool {
+        matches!(self, Self::Vector(..))
+    }
+
+    /// What a vector holds; any other type itself.
+    pub fn component(&self) -> &Self {
+        if let Self::Vector(component, _) = self { component } else { self }
+    }
+
+    /// The components of a vector; 1 for any other type.
+    pub fn length(&self) -> u8 {
+        if let Self::Vector(_, length) = self { *length } else { 1 }
+    }
+
+    /// A vector of this scalar, or for a length of 1 the scalar.
+    pub fn with_length(&self, length: u8) -> Self {
+        if length == 1 { self.clone() } else { Self::Vector(Arc::new(self.clone()), length) }
+    }
+
+    /// Signed integers of this type's shape, which comparing two vectors gives.
+    pub fn vector_truth(&self) -> Self {
+        let bytes = self.component().size(&[]).unwrap_or(1);
+        Self::int(8 * bytes as u8, true).with_length(self.length())
+    }
+
+    /// OpenCL's name for a number or a vector.
+    pub fn opencl_name(&self) -> Option<String> {
+        let (name, _) = VECTOR_ELEMENTS.into_iter().find(|(_, ty)| ty == self.component())?;
+        Some(if self.is_vector() { format!("{name}{}", self.length()) } else { name.into() })
+    }
+
     /// Whether this is an integer or `bool`.
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Bool | Self::Int(_))
@@ -197,6 +248,9 @@ impl Type {
                 Some(element.size(records)?.saturating_mul(*count))
             }
             Self::Array(..) => None,
+            Self::Vector(component, length) => {
+                Some(component.size(records)? * u64::from(length.next_power_of_two()))
+            }
             Self::Record(id) => records[id.0].size,
         }
     }
@@ -229,6 +283,7 @@ impl Type {
             Self::Record(id) if records[id.0].name.is_empty() => "struct".into(),
             Self::Record(id) => records[id.0].name.clone(),
             Self::Function(_) => "function".into(),
+            Self::Vector(..) => self.opencl_name().unwrap_or_default(),
         }
     }
 }

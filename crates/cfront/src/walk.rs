@@ -54,6 +54,7 @@ impl Expr {
         match &self.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::String(_) | ExprKind::Var(_) => {}
             ExprKind::Member { record: operand, .. }
+            | ExprKind::Swizzle { vector: operand, .. }
             | ExprKind::AddressOf(operand)
             | ExprKind::Convert(operand)
             | ExprKind::Unary(_, operand) => operand.walk(visit),
@@ -80,7 +81,9 @@ impl Expr {
                 }
                 arguments.iter().for_each(|e| e.walk(visit));
             }
-            ExprKind::Closure(_, captures) => captures.iter().for_each(|e| e.walk(visit)),
+            ExprKind::Closure(_, parts) | ExprKind::Vector(parts) => {
+                parts.iter().for_each(|e| e.walk(visit))
+            }
             ExprKind::Sequence(statements, value) => {
                 statements.iter().for_each(|s| s.walk(visit));
                 value.walk(visit);

@@ -7,7 +7,7 @@ mod random;
 mod system;
 
 use crate::interpreter::{Host, Interpreter, Pointer, Stop, Value};
-pub use printf::format;
+pub use printf::{format, format_number};
 pub(crate) use random::Random;
 
 /// Declares every library function, whichever headers a program includes.

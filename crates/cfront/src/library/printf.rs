@@ -35,6 +35,12 @@ pub fn format(memory: &Memory, pattern: Pointer, arguments: &[Value]) -> Result<
     Ok(text)
 }
 
+/// The text of one number under the `conversion` that follows a `%`, if they fit each other.
+pub fn format_number(mut conversion: &[u8], value: Value) -> Option<Vec<u8>> {
+    let mut no_more = || Err(fault("the format needs more arguments", "add them"));
+    Conversion::read(&mut conversion, &mut no_more).ok()?.number(value)
+}
+
 fn take_while<'a>(text: &mut &'a [u8], wanted: &[u8]) -> &'a [u8] {
     let taken;
     (taken, *text) = text.split_at(text.iter().take_while(|byte| wanted.contains(byte)).count());
@@ -85,12 +91,21 @@ impl Conversion {
         self.flags.contains(&flag)
     }
 
-    fn apply(&self, memory: &Memory, value: Value) -> Result<Vec<u8>, Stop> {
+    fn number(&self, value: Value) -> Option<Vec<u8>> {
         let is_float = matches!(value, Value::Float(_));
-        Ok(match (self.letter, value) {
+        Some(match (self.letter, value) {
             (b'f' | b'F' | b'e' | b'E' | b'g' | b'G', Value::Float(number)) => self.float(number),
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', _) if !is_float => self.integer(value.int()),
             (b'c', Value::Int(code)) => self.pad("", &[code as u8], false),
+            _ => return None,
+        })
+    }
+
+    fn apply(&self, memory: &Memory, value: Value) -> Result<Vec<u8>, Stop> {
+        if let Some(text) = self.number(value) {
+            return Ok(text);
+        }
+        Ok(match (self.letter, value) {
             (b'p', Value::Pointer(Pointer(0))) => self.pad("", b"(nil)", false),
             (b'p', Value::Pointer(pointer)) => {
                 self.pad("0x", format!("{:x}", pointer.0).as_bytes(), false)

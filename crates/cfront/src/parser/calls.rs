@@ -230,6 +230,7 @@ impl Parser {
         let from = decayed(&value.ty);
         match (&from, to) {
             _ if is_same_type(&from, to) || is_same_type(&value.ty, to) => Some(EXACT),
+            (_, Type::Vector(..)) if from.is_arithmetic() => Some(CONSTRUCTED),
             (&Type::FLOAT, &Type::DOUBLE) => Some(PROMOTED),
             _ if promoted(&from) == *to => Some(PROMOTED),
             _ if from.is_arithmetic() && to.is_arithmetic() => Some(CONVERTED),

@@ -3,6 +3,7 @@
 use super::declarators::{Declarator, Derivation};
 use super::functions::Receiver;
 use super::initializers::Init;
+use super::opencl::Marks;
 use super::scopes::{Entity, Overload, ScopeId};
 use super::specifiers::{Specifiers, StorageClass};
 use super::templates::{TemplateArgument, TemplateId};
@@ -44,7 +45,7 @@ impl Parser {
     /// Reads from `struct`, `union` or `class` on. A template's instance brings its `record`.
     pub(super) fn record_specifier(&mut self, record: Option<RecordId>) -> Parsed<Type> {
         let is_union = self.advance().is("union");
-        self.qualifiers()?;
+        let (_, marks) = self.marked(Self::qualifiers)?;
         let span = self.here();
         let name = if self.peek().kind == TokenKind::Word { Some(self.word()?) } else { None };
         if self.is_cpp && self.at(":") {
@@ -64,6 +65,9 @@ impl Parser {
         if self.eat("{") {
             self.program.records[id.0].is_union = is_union;
             self.members(id, span)?;
+            if self.is_opencl {
+                self.lay_out(id, marks)?;
+            }
         }
         Ok(Type::Record(id))
     }
@@ -96,7 +100,7 @@ impl Parser {
         if let (true, Type::Record(inner)) = (self.at(";"), &specifiers.ty)
             && self.program.record(*inner).name.is_empty()
         {
-            self.add_field(id, "".into(), specifiers.ty.clone(), self.here())?;
+            self.add_field(id, "".into(), specifiers.ty.clone(), &specifiers.marks, self.here())?;
         }
         while !self.at(";") {
             let (name, declarator) = self.named_declarator()?;
@@ -146,6 +150,7 @@ impl Parser {
             is_auto: false,
             is_const: false,
             storage: StorageClass::Plain,
+            marks: Marks::default(),
         };
         if !self.function(&specifiers, CONSTRUCTOR.into(), &declarator, Receiver::Object(id))? {
             self.expect(";")?;
@@ -176,7 +181,9 @@ impl Parser {
             return self.unsupported(self.here(), "bit-fields");
         }
         let ty = self.declared_type(specifiers.ty.clone(), declarator)?;
-        self.add_field(id, name, ty, declarator.span)?;
+        let is_marked = declarator.marks.is_packed || declarator.marks.alignment > 0;
+        let marks = if is_marked { &declarator.marks } else { &specifiers.marks };
+        self.add_field(id, name, ty, marks, declarator.span)?;
         if self.is_cpp && (self.eat("=") || self.at("{")) {
             let default = (self.program.record(id).fields.len() - 1, self.shared_init()?);
             self.classes[id.0].defaults.push(default);
@@ -190,7 +197,14 @@ impl Parser {
         self.program.record(id).fields.iter().map(end).max().unwrap_or(0)
     }
 
-    fn add_field(&mut self, id: RecordId, name: Name, ty: Type, span: Span) -> Parsed<()> {
+    fn add_field(
+        &mut self,
+        id: RecordId,
+        name: Name,
+        ty: Type,
+        marks: &Marks,
+        span: Span,
+    ) -> Parsed<()> {
         let is_flexible = matches!(ty, Type::Array(_, Length::Unknown));
         let size = self.program.size_of(&ty).or(is_flexible.then_some(0));
         let end = self.end_of_fields(id);
@@ -202,7 +216,8 @@ impl Parser {
         if let Some(inner) = innermost_record(&ty) {
             self.inherit_from_field(id, inner, span)?;
         }
-        let alignment = ty.alignment(&self.program.records);
+        let natural = if marks.is_packed { 1 } else { ty.alignment(&self.program.records) };
+        let alignment = natural.max(marks.alignment);
         let record = &mut self.program.records[id.0];
         let offset = if record.is_union { 0 } else { end.next_multiple_of(alignment) };
         record.alignment = record.alignment.max(alignment);

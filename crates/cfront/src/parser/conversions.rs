@@ -105,6 +105,9 @@ impl Parser {
             (_, Type::Record(id)) if !self.constructors(*id).is_empty() => {
                 self.nested(|parser| parser.new_object(Init::Value(value), to))
             }
+            (_, Type::Vector(..)) => {
+                self.widened(&value, to).map_or_else(|| self.mismatch(&value, to), Ok)
+            }
             (from, _) if from.is_arithmetic() && to.is_arithmetic() => Ok(converted(value, to)),
             (Type::Pointer(_), Type::Pointer(_) | Type::Bool) => Ok(converted(value, to)),
             (_, Type::Pointer(_)) if is_null(&value) => Ok(converted(value, to)),

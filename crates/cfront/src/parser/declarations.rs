@@ -167,9 +167,14 @@ impl Parser {
         let mut statements = std::mem::take(&mut self.array_lengths);
         let ty = self.declared_type(specifiers.ty.clone(), declarator)?;
         if specifiers.storage == StorageClass::Typedef {
+            self.named_spaces.extend(specifiers.marks.space.map(|space| (name.clone(), space)));
             self.bind(name, Entity::Type(ty));
             return Ok(statements);
         }
+        let specifiers = &match self.is_opencl {
+            true => self.in_address_space(specifiers, declarator, &ty)?,
+            false => specifiers.clone(),
+        };
         let id = self.declare_variable(specifiers, name, ty, declarator)?;
         let init = self.branch(Self::variable_init)?;
         let span = declarator.span;
@@ -226,6 +231,9 @@ impl Parser {
         let is_plain = declarator.derivations.is_empty();
         self.variable_facts[id.0].is_const = specifiers.is_const && is_plain;
         self.variable_facts[id.0].is_only_declared = is_extern;
+        if self.is_opencl {
+            self.note_qualifiers(id, specifiers, declarator);
+        }
         self.within(home, |parser| parser.bind_new(name, Entity::Variable(id), declarator.span))?;
         Ok(id)
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::initializers::Init;
+use super::opencl::Marks;
 use super::scopes::{Entity, ScopeId};
 use super::{MOST_NESTING, Name, Parsed, Parser};
 use crate::ast::{Initializer, Stmt, StmtKind, Storage, VarId};
@@ -19,6 +20,7 @@ pub(super) struct Declarator {
     pub span: Span,
     /// Applied to the base type in this order.
     pub derivations: Vec<Derivation>,
+    pub marks: Marks,
 }
 
 #[derive(Clone)]
@@ -68,6 +70,11 @@ impl Parser {
     }
 
     fn declarator(&mut self, may_be_named: bool) -> Parsed<Declarator> {
+        let (declarator, marks) = self.marked(|parser| parser.unmarked_declarator(may_be_named))?;
+        Ok(Declarator { marks, ..declarator })
+    }
+
+    fn unmarked_declarator(&mut self, may_be_named: bool) -> Parsed<Declarator> {
         let mut derivations = Vec::new();
         loop {
             self.qualifiers()?;
@@ -165,6 +172,7 @@ impl Parser {
         match count.as_int().map(u64::try_from) {
             Some(Ok(count)) => Ok(Length::Fixed(count)),
             Some(Err(_)) => self.fail(span, "this array's length is negative", "make it positive"),
+            None if self.is_opencl => self.unsupported(span, "arrays of variable length"),
             None => {
                 let value = Initializer::Value(self.convert(count, &Type::LONG)?);
                 let length =
@@ -181,7 +189,7 @@ impl Parser {
         let outer_lengths = std::mem::take(&mut self.array_lengths);
         let first = self.program.variables.len();
         let scope = self.new_scope(self.scope, false);
-        let variadic = !self.is_cpp && self.at(")");
+        let variadic = !self.is_cpp && !self.is_opencl && self.at(")");
         let mut parameters = Parameters { scope, variadic, ..Parameters::default() };
         if self.at("void") && self.ahead(1).is(")") {
             self.advance();
@@ -210,7 +218,7 @@ impl Parser {
         if specifiers.is_auto {
             return self.unsupported(declarator.span, "`auto` parameters");
         }
-        let ty = match self.declared_type(specifiers.ty, &declarator)? {
+        let ty = match self.declared_type(specifiers.ty.clone(), &declarator)? {
             Type::Array(element, _) => Type::Pointer(element),
             function @ Type::Function(_) => function.pointer_to(),
             Type::Void => {
@@ -220,6 +228,9 @@ impl Parser {
         };
         let name = declarator.name.clone().unwrap_or_default();
         let id = self.new_variable(&name, ty, Storage::Local(self.body.function), declarator.span);
+        if self.is_opencl {
+            self.note_qualifiers(id, &specifiers, &declarator);
+        }
         if declarator.name.is_some() {
             self.bind_new(name, Entity::Variable(id), declarator.span)?;
         }

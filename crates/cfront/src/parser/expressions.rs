@@ -107,6 +107,7 @@ impl Parser {
                 Ok(Expr { span: self.since(start), ..result })
             }
             "sizeof" | "_Alignof" | "alignof" | "__alignof__" => self.nested(Self::size_query),
+            "vec_step" if self.is_opencl => self.nested(Self::size_query),
             _ => match self.parenthesized_type()? {
                 Some(ty) => self.nested(|parser| parser.after_cast(&ty, start)),
                 None => {
@@ -162,6 +163,11 @@ impl Parser {
             let literal = self.new_place(init, ty)?;
             return self.postfixed(literal);
         }
+        if ty.is_vector() && self.at("(") && !self.type_starts_at(1)? {
+            let parts = Init::Arguments(self.arguments()?, self.since(start));
+            let literal = self.vector_literal(parts, ty)?;
+            return self.postfixed(literal);
+        }
         let operand = self.prefixed()?;
         Ok(Expr { span: self.since(start), ..self.cast(operand, ty)? })
     }
@@ -175,6 +181,9 @@ impl Parser {
         let span = self.since(keyword.span);
         if keyword.is("sizeof") {
             return self.size_expression(&ty, span);
+        }
+        if keyword.is("vec_step") {
+            return Ok(integer(ty.length().next_power_of_two().into(), Type::INT, span));
         }
         Ok(integer(ty.alignment(&self.program.records) as i64, Type::SIZE, span))
     }
@@ -245,6 +254,9 @@ impl Parser {
             }
         }
         let span = self.since(object.span);
+        if object.ty.is_vector() {
+            return self.swizzle(object, &name, span);
+        }
         self.field(object, &name, span)
     }
 

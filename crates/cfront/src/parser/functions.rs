@@ -105,6 +105,7 @@ impl Parser {
                 id
             }
         };
+        self.note_kernel(id, specifiers, declarator)?;
         self.finish_function(id, specifiers, declarator, &signature, parameters)
     }
 
@@ -168,7 +169,7 @@ impl Parser {
                 |signature: &Signature| signature.variadic && signature.parameters.is_empty();
             let agrees =
                 old.len() == new.len() && old.iter().zip(new).all(|(a, b)| is_same_type(a, b));
-            if self.is_cpp && !agrees {
+            if (self.is_cpp || self.is_opencl) && !agrees {
                 continue;
             }
             let same_result = is_same_type(&earlier.result, &signature.result);

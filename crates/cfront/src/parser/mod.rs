@@ -17,6 +17,7 @@ mod initializers;
 mod lambdas;
 mod loops;
 mod objects;
+mod opencl;
 mod operators;
 mod primaries;
 mod scopes;
@@ -30,6 +31,7 @@ use planish_base::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Expr, ExprKind, Function, FunctionId, Program, Stmt, Storage, VarId, Variable};
+use crate::opencl::{AddressSpace, OpenClFacts, Resolver};
 use crate::options::{Dialect, Options};
 use crate::preprocess::Unit;
 use crate::preprocess::lexer::{Token, TokenKind};
@@ -38,6 +40,7 @@ use crate::types::{Signature, Type};
 use classes::Class;
 pub(crate) use folding::int_type;
 use functions::{Body, FunctionFacts};
+use opencl::Marks;
 pub(crate) use operators::Infix;
 use scopes::{Scope, ScopeId};
 use templates::Template;
@@ -53,6 +56,9 @@ pub(crate) fn parse(unit: Unit, options: &Options) -> Parsed<Program> {
     let prelude_length = unit.prelude_length;
     let mut parser = Parser::new(unit, options);
     parser.reject_invalid_tokens()?;
+    if parser.is_opencl {
+        parser.declare_opencl_types();
+    }
     while parser.position < prelude_length {
         parser.top_level_item()?;
     }
@@ -73,6 +79,12 @@ struct Parser {
     tokens: Vec<Token>,
     position: usize,
     is_cpp: bool,
+    is_opencl: bool,
+    resolver: Option<Resolver>,
+    /// What the qualifiers that are being read have said.
+    marks: Marks,
+    /// The address space that each type name brings with it.
+    named_spaces: FxHashMap<Name, AddressSpace>,
     allow_fragments: bool,
     program: Program,
     startup: Vec<Stmt>,
@@ -121,6 +133,10 @@ impl Parser {
             tokens: cursor::split_shifts(unit.tokens),
             position: 0,
             is_cpp: options.dialect == Dialect::Cpp,
+            is_opencl: options.dialect == Dialect::OpenCl,
+            resolver: options.resolver,
+            marks: Marks::default(),
+            named_spaces: FxHashMap::default(),
             allow_fragments: options.allow_fragments,
             program: Program {
                 sources: unit.sources,
@@ -129,6 +145,7 @@ impl Parser {
                 functions: vec![startup],
                 strings: Vec::new(),
                 startup: STARTUP,
+                opencl: OpenClFacts::default(),
             },
             startup: Vec::new(),
             scopes: vec![Scope::outermost()],

@@ -152,6 +152,7 @@ impl Parser {
             |value: &&Expr| !ty.is_aggregate() || (value.ty == *ty && ty.element().is_none());
         match (init, self.listed_type(ty)) {
             (Init::Value(value), _) if !matches!(ty, Type::Array(..)) => self.convert(value, ty),
+            (init, _) if ty.is_vector() => self.vector_literal(init, ty),
             (init, _) if init.only_value().filter(is_whole).is_some() => {
                 self.make_value(init.into_arguments().remove(0), ty)
             }

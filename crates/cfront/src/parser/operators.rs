@@ -56,7 +56,7 @@ impl Parser {
         if self.is_cpp { Type::Bool } else { Type::INT }
     }
 
-    fn wrong_operands<T>(&self, operands: &[&Expr]) -> Parsed<T> {
+    pub(super) fn wrong_operands<T>(&self, operands: &[&Expr]) -> Parsed<T> {
         let types: Vec<String> =
             operands.iter().map(|e| format!("`{}`", self.describe(&e.ty))).collect();
         let span = operands[0].span.to(operands[operands.len() - 1].span);
@@ -73,6 +73,7 @@ impl Parser {
         let operand = self.value(operand)?;
         let ty = promoted(&operand.ty);
         match op {
+            _ if ty.is_vector() => self.vector_unary(op, operand, span),
             UnaryOp::Not if ty.is_scalar() => {
                 Ok(folding::unary(op, operand, self.truth_type(), span))
             }
@@ -90,6 +91,9 @@ impl Parser {
         right: Expr,
     ) -> Parsed<Expr> {
         let (left, right) = (self.value(left)?, self.value(right)?);
+        if left.ty.is_vector() || right.ty.is_vector() {
+            return self.vector_infix(operator, &left, &right);
+        }
         if !left.ty.is_scalar() || !right.ty.is_scalar() {
             return self.wrong_operands(&[&left, &right]);
         }
@@ -124,7 +128,8 @@ impl Parser {
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
             return Ok((promoted(&left.ty), promoted(&right.ty)));
         }
-        let ty = working_type(&left.ty, &right.ty);
+        let rule = if self.is_opencl { common_type } else { working_type };
+        let ty = rule(&left.ty, &right.ty);
         Ok((ty.clone(), ty))
     }
 
@@ -135,7 +140,9 @@ impl Parser {
         };
         match (&left.ty, &right.ty) {
             (a, b) if a.is_arithmetic() && b.is_arithmetic() => Ok(match common_type(a, b) {
-                Type::HALF if !(is_exact_half(left) && is_exact_half(right)) => Type::FLOAT,
+                Type::HALF if !(self.is_opencl || is_exact_half(left) && is_exact_half(right)) => {
+                    Type::FLOAT
+                }
                 ty => ty,
             }),
             (Type::Pointer(_), _) if is_null(right) => Ok(left.ty.clone()),
@@ -171,6 +178,7 @@ impl Parser {
 
     pub(super) fn subscript(&mut self, base: Expr, index: Expr, span: Span) -> Parsed<Expr> {
         let (base, index) = if base.ty.is_integer() { (index, base) } else { (base, index) };
+        let base = if base.ty.is_vector() { self.component_pointer(base)? } else { base };
         let Some(ty) = base.ty.element().cloned() else {
             return self.wrong_operands(&[&base, &index]);
         };
@@ -188,6 +196,9 @@ impl Parser {
     }
 
     pub(super) fn choose(&mut self, condition: Expr, then: Expr, otherwise: Expr) -> Parsed<Expr> {
+        if [&condition, &then, &otherwise].iter().any(|it| it.ty.is_vector()) {
+            return self.vector_choice([condition, then, otherwise]);
+        }
         let span = condition.span.to(otherwise.span);
         let condition = self.scalar(condition)?;
         let (then, otherwise) = if then.ty == Type::Void || otherwise.ty == Type::Void {
@@ -210,8 +221,9 @@ impl Parser {
     fn check_target(&self, target: &Expr) -> Parsed<()> {
         let is_const =
             matches!(target.kind, ExprKind::Var(id) if self.variable_facts[id.0].is_const);
-        let is_storable = target.ty.is_scalar() || matches!(target.ty, Type::Record(_));
-        if target.is_place() && is_storable && !is_const {
+        let is_storable =
+            target.ty.is_scalar() || matches!(target.ty, Type::Record(_) | Type::Vector(..));
+        if target.is_place() && is_storable && !is_const && !self.is_read_only_element(target) {
             return Ok(());
         }
         self.fail(
@@ -241,6 +253,9 @@ impl Parser {
         self.check_target(&target)?;
         let (ty, span) = (target.ty.clone(), target.span.to(value.span));
         let value = self.value(value)?;
+        if ty.is_vector() {
+            return self.vector_update(op, target, &value, yields_old);
+        }
         let (operation_type, value) = if ty.is_pointer()
             && matches!(op, BinaryOp::Add | BinaryOp::Sub)
         {

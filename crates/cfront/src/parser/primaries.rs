@@ -7,7 +7,7 @@ use crate::ast::{Expr, ExprKind, StmtKind, StringId};
 use crate::preprocess::lexer::TokenKind;
 use crate::preprocess::literals::{self, Number};
 use crate::source::Span;
-use crate::types::{Length, Type};
+use crate::types::{FloatType, Length, Type};
 
 impl Parser {
     pub(super) fn primary(&mut self) -> Parsed<Expr> {
@@ -47,6 +47,9 @@ impl Parser {
         let token = self.advance();
         let (kind, ty) = match literals::number(&token.text) {
             Some(Number::Int(value, int)) => (ExprKind::Int(value), Type::Int(int)),
+            Some(Number::Float(value, FloatType::Double)) if self.is_opencl => {
+                (ExprKind::Float(FloatType::Single.round(value)), Type::FLOAT)
+            }
             Some(Number::Float(value, float)) => (ExprKind::Float(value), Type::Float(float)),
             None => {
                 return self.fail(
@@ -138,7 +141,7 @@ impl Parser {
             Some(_) => {
                 self.fail(span, format!("`{name}` is not a value"), "name a variable or a function")
             }
-            None => self.undeclared(&name, span),
+            None => self.builtin_call(&name, span),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The words that start a declaration: storage class, qualifiers and the base type.
 
+use super::opencl::Marks;
 use super::scopes::Entity;
 use super::{Parsed, Parser};
 use crate::preprocess::lexer::TokenKind;
@@ -68,6 +69,7 @@ pub(super) struct Specifiers {
     pub is_auto: bool,
     pub is_const: bool,
     pub storage: StorageClass,
+    pub marks: Marks,
 }
 
 impl Parser {
@@ -81,6 +83,7 @@ impl Parser {
         let is_keyword = TYPE_WORDS.contains(&word)
             || OTHER_WORDS.contains(&word)
             || ATTRIBUTE_WORDS.contains(&word)
+            || self.mark_starts_at(distance)
             || (self.is_ignored(word) && word != "__extension__")
             || (self.is_cpp && OTHER_CPP_WORDS.contains(&word));
         if is_keyword {
@@ -112,6 +115,8 @@ impl Parser {
         loop {
             if self.eat("const") || (self.is_cpp && self.eat("constexpr")) {
                 is_const = true;
+            } else if self.is_opencl && self.mark()? {
+                continue;
             } else if self.is_ignored(&self.peek().text) {
                 self.advance();
             } else if ATTRIBUTE_WORDS.contains(&&*self.peek().text) {
@@ -137,6 +142,11 @@ impl Parser {
     }
 
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
+        let (specifiers, marks) = self.marked(Self::unmarked_specifiers)?;
+        Ok(Specifiers { marks, ..specifiers })
+    }
+
+    fn unmarked_specifiers(&mut self) -> Parsed<Specifiers> {
         let start = self.here();
         let (mut is_const, mut is_auto, mut storage) = (false, false, StorageClass::Plain);
         let (mut words, mut named) = (Vec::new(), None);
@@ -144,6 +154,9 @@ impl Parser {
             is_const |= self.qualifiers()?;
             let has_type = is_auto || named.is_some() || !words.is_empty();
             let word = self.peek().text.clone();
+            if !has_type {
+                self.refuse_lacking_type()?;
+            }
             match &*word {
                 "typedef" => storage = StorageClass::Typedef,
                 "static" => storage = StorageClass::Static,
@@ -166,12 +179,12 @@ impl Parser {
             None if is_auto => Type::Void,
             None => self.basic_type(&words, self.since(start))?,
         };
-        Ok(Specifiers { ty, is_auto, is_const, storage })
+        Ok(Specifiers { ty, is_auto, is_const, storage, marks: Marks::default() })
     }
 
     /// A type that is more than keywords.
     fn composite_type(&mut self) -> Parsed<Type> {
-        let start = self.here();
+        let (start, word) = (self.here(), self.peek().text.clone());
         if self.at("struct") || self.at("union") || (self.is_cpp && self.at("class")) {
             self.record_specifier(None)
         } else if self.eat("enum") {
@@ -183,6 +196,8 @@ impl Parser {
             self.expect(")")?;
             Ok(ty)
         } else if let Some(ty) = self.named_type()? {
+            self.marks.space = self.marks.space.or(self.named_spaces.get(&word).copied());
+            self.marks.type_name = Some(word);
             Ok(ty)
         } else if self.peek().kind == TokenKind::Word {
             let (name, _) = self.qualified_name()?;

@@ -37,11 +37,12 @@ fn integer(text: &str, radix: u32) -> Option<Number> {
 }
 
 fn float(text: &str, read: fn(&str, FloatType) -> Option<f64>) -> Option<Number> {
-    let (digits, ty) = match (text.strip_suffix("f16"), text.strip_suffix('f')) {
-        (Some(digits), _) => (digits, FloatType::Half),
-        (_, Some(digits)) => (digits, FloatType::Single),
-        _ => (text, FloatType::Double),
-    };
+    let (digits, ty) =
+        match (text.strip_suffix("f16").or(text.strip_suffix('h')), text.strip_suffix('f')) {
+            (Some(digits), _) => (digits, FloatType::Half),
+            (_, Some(digits)) => (digits, FloatType::Single),
+            _ => (text, FloatType::Double),
+        };
     Some(Number::Float(ty.round(read(digits, ty)?), ty))
 }
 

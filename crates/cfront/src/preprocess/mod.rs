@@ -46,7 +46,8 @@ pub(crate) fn preprocess(source: Source, options: &Options) -> Result<Unit, Diag
         preprocessor
             .read(Source::new("<dialect>", "#define __cplusplus 201703L"), Origin::Library)?;
     }
-    preprocessor.read(Source::new("<prelude>", PRELUDE), Origin::Library)?;
+    let prelude = if options.dialect == Dialect::OpenCl { "" } else { PRELUDE };
+    preprocessor.read(Source::new("<prelude>", prelude), Origin::Library)?;
     let prelude_length = preprocessor.output.len();
     for name in &options.implied_includes {
         preprocessor.include_supplied(name, Span::default())?;

@@ -96,6 +96,9 @@ impl Compiler<'_> {
                 statements.iter().try_for_each(|statement| self.statement(statement))?;
                 self.value_near(value, hint)
             }
+            ExprKind::Swizzle { .. } | ExprKind::Vector(_) => {
+                Err(self.program.sources.error(expr.span, "vectors cannot run on the host"))
+            }
         }
     }
 

@@ -145,6 +145,7 @@ impl Host<'_> {
                 function if function.body.is_none() => format!("((Address)::{})", function.name),
                 _ => format!("((Address){})", function_name(self.program, *id)),
             },
+            ExprKind::Swizzle { .. } | ExprKind::Vector(_) => unreachable!("C has no vectors"),
             ExprKind::Sequence(statements, last) => {
                 let mut code = Code::default();
                 statements.iter().for_each(|it| self.statement(&mut code, it));
