@@ -2,12 +2,15 @@
 
 use planish_base::Diagnostic;
 
+use crate::vasile::{Clocked, Picoseconds, Vasile};
+
 /// The shape of one array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Config {
     lanes: usize,
     rows: usize,
     transfer_cycles: u64,
+    vasile: Option<Vasile>,
 }
 
 /// The rows of the board's local store.
@@ -32,12 +35,22 @@ impl Config {
             ))
             .remedy(format!("use {least} to {most} KB")));
         }
-        Ok(Self { lanes, rows, transfer_cycles: 0 })
+        Ok(Self { lanes, rows, transfer_cycles: 0, vasile: None })
     }
 
     /// The same array, where each transfer costs `cycles` beside its words.
     pub fn with_transfer_cycles(self, cycles: u32) -> Self {
         Self { transfer_cycles: cycles.into(), ..self }
+    }
+
+    /// The same array, with these clocks if it is a VASILE.
+    pub fn with_vasile(self, vasile: Option<Vasile>) -> Self {
+        Self { vasile, ..self }
+    }
+
+    /// Its clocks, if it is a VASILE.
+    pub fn vasile(self) -> Option<Vasile> {
+        self.vasile
     }
 
     /// The number of lanes.
@@ -69,6 +82,8 @@ pub struct Usage {
     pub words: u64,
     /// Transfers that moved them.
     pub transfers: u64,
+    /// On VASILE, what the instructions took.
+    pub clocked: Clocked,
 }
 
 impl Usage {
@@ -78,6 +93,16 @@ impl Usage {
     pub const SUM_CYCLES: f64 = 2.0 * Self::WORD_CYCLES;
     /// Cycles lost when a hardware loop ends.
     const LOOP_CYCLES: u64 = 2;
+
+    /// A cycle of the board, which runs at 100 MHz.
+    pub const BOARD_PERIOD: Picoseconds = 10_000;
+
+    /// The simulated time.
+    pub fn time(&self, config: Config) -> Picoseconds {
+        let Some(vasile) = config.vasile else { return self.cycles(config) * Self::BOARD_PERIOD };
+        let other_cycles = self.cycles(config) - self.instructions;
+        vasile.time(self.clocked) + other_cycles * vasile.transfer_period()
+    }
 
     /// The time in cycles, rounded to the nearest. Transfers do not overlap the kernel.
     pub fn cycles(&self, config: Config) -> u64 {

@@ -111,6 +111,12 @@ impl<L: Lanes> Machine<L> {
         self.lanes.execute(code, passes, &mut self.sums)?;
         self.usage.instructions += (code.len() * passes) as u64;
         self.usage.sums += (self.sums.len() - waiting) as u64;
+        if let Some(vasile) = self.config.vasile() {
+            // Every pass of a loop follows its jump, as the first does.
+            let pass = vasile.clock(self.history.last().copied(), code);
+            self.usage.clocked.periods += pass.periods * passes as u64;
+            self.usage.clocked.switches += pass.switches * passes as u64;
+        }
         Ok(())
     }
 

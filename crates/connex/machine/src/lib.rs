@@ -11,6 +11,7 @@ mod isa;
 mod lanes;
 mod listing;
 mod reference;
+mod vasile;
 mod vectorised;
 
 pub use config::{Config, Usage};
@@ -21,4 +22,5 @@ pub use isa::{CarryRule, Instruction, Opcode, Operand, REGISTERS, Reg, Spec};
 pub use lanes::Lanes;
 pub use listing::{Listing, decode_binary, encode_binary};
 pub use reference::Reference;
+pub use vasile::{Clocked, Picoseconds, Vasile};
 pub use vectorised::Vectorised;

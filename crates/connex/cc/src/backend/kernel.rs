@@ -1,6 +1,6 @@
 //! A finished kernel: real instructions, with holes for the host's parameters.
 
-use planish_connex_machine::{Instruction, Opcode, Reg, hazard};
+use planish_connex_machine::{Instruction, Opcode, Operand, Reg, hazard};
 
 use super::code::{Draft, Immediate, Operation, Parameter, Step};
 
@@ -31,7 +31,45 @@ pub struct Kernel {
     pub spill_rows: usize,
 }
 
+/// Some of the registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet(u32);
+
+impl RegisterSet {
+    /// Those that `code` names.
+    pub fn of(code: &[Instruction]) -> Self {
+        let named = code.iter().flat_map(|it| {
+            let fields =
+                [(Operand::Dest, it.dest), (Operand::Left, it.left), (Operand::Right, it.right)];
+            fields.into_iter().filter(|(operand, _)| it.opcode.spec().has(*operand))
+        });
+        Self(named.fold(0, |bits, (_, register)| bits | 1 << register.index()))
+    }
+
+    /// Those in either set.
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// All the others.
+    pub fn complement(self) -> Self {
+        Self(!self.0)
+    }
+
+    pub(super) fn bits(self) -> u32 {
+        self.0
+    }
+}
+
 impl Kernel {
+    /// The registers that it uses.
+    pub fn registers(&self) -> RegisterSet {
+        self.blocks
+            .iter()
+            .map(|it| RegisterSet::of(&it.code))
+            .fold(RegisterSet(0), RegisterSet::union)
+    }
+
     pub(super) fn new(draft: Draft, spill_rows: usize) -> Self {
         let blocks = draft.blocks.iter().map(|operations| Block::new(operations)).collect();
         Self { blocks, steps: draft.steps, spill_rows }

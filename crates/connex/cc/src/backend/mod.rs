@@ -12,15 +12,18 @@ mod divide;
 mod float;
 mod integer;
 mod kernel;
+mod link;
 mod liveness;
 mod schedule;
+pub mod vasile;
 
 pub use builder::{Builder, Target, Variable, Word, Words};
 pub use code::{BlockId, Parameter, RepeatId, Step};
 pub use cross_lane::{SLIDE_LENGTH, Toward, slide_row};
 pub use float::{Format, Rounded};
 pub use integer::Signedness;
-pub use kernel::{Block, Kernel, Line, append};
+pub use kernel::{Block, Kernel, Line, RegisterSet, append};
+pub use link::Link;
 
 impl Builder {
     /// Runs the passes of the back end.

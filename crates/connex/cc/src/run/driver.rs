@@ -11,6 +11,7 @@ use super::link::Link;
 use super::rows::Rows;
 use super::values::Values;
 use super::{Abort, Attempt, Choice, Plan};
+use crate::backend::RegisterSet;
 use crate::compiled::CompiledNest;
 use crate::dependence::{Pair, tile_pairs};
 use crate::nest::{Extent, Load, Loop, Statement, Value};
@@ -71,7 +72,9 @@ impl<'a> Driver<'a> {
     ) -> Self {
         let free_rows = compiled.spill_rows()..machine.config().rows();
         let totals = compiled.all_kernels().map(|it| it.duties.totals).max().unwrap_or(0);
-        let rows = Rows::new(Link::new(machine, totals), Journal::new(memory), free_rows);
+        let registers = compiled.all_kernels().map(|it| it.kernel.registers());
+        let reserved = registers.fold(RegisterSet::default(), RegisterSet::union);
+        let rows = Rows::new(Link::new(machine, reserved, totals), Journal::new(memory), free_rows);
         Self { plan, values, rows, tile: None, launches: FxHashMap::default() }
     }
 

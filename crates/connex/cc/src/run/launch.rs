@@ -16,9 +16,6 @@ use crate::dependence::uses;
 use crate::nest::{Loop, Value};
 use crate::vectorise::{Access, Action, LaneKernel, Repeat, Source};
 
-/// A batch is sent when it has this many instructions. More would fall out of the host's cache.
-const BATCH_INSTRUCTIONS: usize = 1 << 14;
-
 /// What the checks on entry found.
 pub(super) struct Layout {
     /// For each access, the bytes between lanes; without them the host gathers lane by lane.
@@ -165,7 +162,7 @@ impl<'l, 'a> Launch<'l, 'a> {
         for parameter in block.parameters() {
             self.bound[parameter.0] = self.parameter(self.code.duties.sources[parameter.0])?;
         }
-        block.bind(&mut self.rows.link.stream, |parameter| self.bound[parameter.0]);
+        block.bind(&mut self.rows.link.queues.stream, |parameter| self.bound[parameter.0]);
         self.rows.link.expected.extend_from_slice(&duties.sums);
         for &number in &duties.accesses {
             let Access { at, writes, .. } = self.code.duties.accesses[number];
@@ -173,7 +170,7 @@ impl<'l, 'a> Launch<'l, 'a> {
                 .iter()
                 .for_each(|&slot| self.rows.commit(slot, writes));
         }
-        if self.rows.link.stream.len() > BATCH_INSTRUCTIONS {
+        if self.rows.link.queues.is_full() {
             self.rows.link.flush()?;
         }
         Ok(())

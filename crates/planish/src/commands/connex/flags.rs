@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::{Options, Program};
-use planish_connex_machine::{Config, Usage};
+use planish_connex_machine::{Config, Picoseconds, Usage, Vasile};
 use serde_json::{Value, json};
 
 /// The largest listing, binary or data file that is read.
@@ -21,6 +21,9 @@ pub struct ArrayFlags {
     /// A fixed cost for each transfer, beside that of its words
     #[arg(long, value_name = "CYCLES", default_value_t = 0)]
     transfer_cycles: u32,
+    /// Schedule for VASILE, whose clock follows each instruction; FILE changes its clocks
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    vasile: Option<Option<PathBuf>>,
 }
 
 #[derive(clap::Args)]
@@ -40,7 +43,13 @@ fn lane_count(text: &str) -> Result<usize, &'static str> {
 
 impl ArrayFlags {
     pub fn config(&self) -> Result<Config, Diagnostic> {
-        Ok(Config::new(self.lanes, self.memory)?.with_transfer_cycles(self.transfer_cycles))
+        let vasile = match &self.vasile {
+            Some(Some(path)) => Some(Vasile::parse(&Source::read(path, Vasile::MOST_BYTES)?)?),
+            Some(None) => Some(Vasile::default()),
+            None => None,
+        };
+        let config = Config::new(self.lanes, self.memory)?;
+        Ok(config.with_transfer_cycles(self.transfer_cycles).with_vasile(vasile))
     }
 }
 
@@ -62,7 +71,7 @@ impl PreprocessorFlags {
 
 /// The array's work, as the fields of a JSON object.
 pub fn usage_object(usage: Usage, config: Config) -> Value {
-    json!({
+    let mut object = json!({
         "cycles": usage.cycles(config),
         "lanes": config.lanes(),
         "rows": config.rows(),
@@ -70,16 +79,38 @@ pub fn usage_object(usage: Usage, config: Config) -> Value {
         "sums_sent": usage.sums,
         "words_moved": usage.words,
         "transfers": usage.transfers,
-    })
+    });
+    if let Some(vasile) = config.vasile() {
+        object["vasile"] = json!({
+            "nanoseconds": nanoseconds(usage.time(config)),
+            "instruction_nanoseconds": nanoseconds(vasile.time(usage.clocked)),
+            "free_switch_nanoseconds": nanoseconds(usage.clocked.periods),
+            "switches": usage.clocked.switches,
+        });
+    }
+    object
+}
+
+fn nanoseconds(time: Picoseconds) -> f64 {
+    time as f64 / 1e3
 }
 
 /// The array's work, in a line.
 pub fn usage_line(usage: Usage, config: Config) -> String {
     let Usage { instructions, sums, words, transfers, .. } = usage;
-    format!(
+    let line = format!(
         "{} simulated cycles at {} lanes: {instructions} instructions, {sums} sums, \
          {words} words in {transfers} transfers",
         usage.cycles(config),
         config.lanes(),
+    );
+    let Some(vasile) = config.vasile() else { return line };
+    format!(
+        "{line}\non VASILE: {:.1} ns, of which the instructions take {:.1} with {} switches \
+         and would take {:.1} with free ones",
+        nanoseconds(usage.time(config)),
+        nanoseconds(vasile.time(usage.clocked)),
+        usage.clocked.switches,
+        nanoseconds(usage.clocked.periods),
     )
 }

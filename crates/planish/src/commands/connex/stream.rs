@@ -4,8 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source, Span, read_bytes};
+use planish_connex_cc::backend::vasile;
 use planish_connex_machine::{
-    Config, Fifos, Instruction, Listing, Machine, Vectorised, decode_binary,
+    Config, Fault, Fifos, Instruction, Listing, Machine, Vasile, Vectorised, decode_binary,
 };
 use serde_json::json;
 
@@ -43,13 +44,30 @@ impl TransferFlags {
         self.writes.is_empty() && self.reads.is_empty()
     }
 
-    pub fn run(&self, file: &Path, config: Config, json: bool) -> Result<(), Diagnostic> {
+    /// An array that holds the rows to write.
+    fn loaded(&self, config: Config) -> Result<Fifos<Vectorised>, Diagnostic> {
         let mut fifos = Fifos::new(Machine::new(config));
         for (row, data) in &self.writes {
             let sent = fifos.write_rows((*row).into(), &read_values(data)?);
             sent.map_err(|cause| cause.diagnostic().in_file(data.display()))?;
         }
-        send_kernel(&mut fifos, file).map_err(|fault| fault.in_file(file.display()))?;
+        Ok(fifos)
+    }
+
+    pub fn run(&self, file: &Path, config: Config, json: bool) -> Result<(), Diagnostic> {
+        let mut fifos = self.loaded(config)?;
+        let code = send_kernel(&mut fifos, file).map_err(|fault| fault.in_file(file.display()))?;
+        // The code has run as it was written, so that a fault is reported at its own line.
+        if let Some(clocks) = config.vasile().filter(Vasile::schedules) {
+            match vasile::schedule_program(&code, clocks) {
+                Some(scheduled) => {
+                    fifos = self.loaded(config)?;
+                    send(&mut fifos, &scheduled)
+                        .map_err(|it| Diagnostic::internal(it.to_string()))?;
+                }
+                None => terminal::note("the loops are too long to unroll, and run unscheduled"),
+            }
+        }
         let sums = fifos.receive_sums();
         let mut rows = Vec::new();
         for &(first, last) in &self.reads {
@@ -75,16 +93,20 @@ impl TransferFlags {
     }
 }
 
-fn send_kernel(fifos: &mut Fifos<Vectorised>, file: &Path) -> Result<(), Diagnostic> {
-    let mut send = |code: &[Instruction]| {
-        fifos.send_instructions(&code.iter().map(|it| it.encode()).collect::<Vec<_>>())
-    };
+fn send(fifos: &mut Fifos<Vectorised>, code: &[Instruction]) -> Result<(), Fault> {
+    fifos.send_instructions(&code.iter().map(|it| it.encode()).collect::<Vec<_>>())
+}
+
+/// Runs the code in `file`, and gives it.
+fn send_kernel(fifos: &mut Fifos<Vectorised>, file: &Path) -> Result<Vec<Instruction>, Diagnostic> {
     if is_binary(file) {
-        return send(&decode_binary(&read_bytes(file, MOST_BYTES)?)?).map_err(|it| it.diagnostic());
+        let code = decode_binary(&read_bytes(file, MOST_BYTES)?)?;
+        return send(fifos, &code).map(|()| code).map_err(Fault::diagnostic);
     }
     let source = Source::read(file, MOST_BYTES)?;
     let listing = Listing::parse(&source)?;
-    send(&listing.code).map_err(|fault| listing.explain(&source, fault))
+    send(fifos, &listing.code).map_err(|fault| listing.explain(&source, fault))?;
+    Ok(listing.code)
 }
 
 fn read_values(path: &Path) -> Result<Vec<u16>, Diagnostic> {

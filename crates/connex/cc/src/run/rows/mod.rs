@@ -73,7 +73,9 @@ impl<'a> Rows<'a> {
         let slot = self.allocate(Some(key))?;
         match neighbour {
             Some((source, toward)) => self.slide(key, source, slot, toward),
-            None if is_read => key.pack(self.journal.memory(), self.link.upload(self.first + slot)),
+            None if is_read => {
+                key.pack(self.journal.memory(), self.link.queues.upload(self.first + slot))
+            }
             None => {}
         }
         Ok(slot)
@@ -82,7 +84,7 @@ impl<'a> Rows<'a> {
     /// A slot with one word of each of `values`, for use once.
     pub fn gathered(&mut self, values: &[i64], word: usize) -> Attempt<usize> {
         let slot = self.allocate(None)?;
-        for (lane, value) in self.link.upload(self.first + slot).iter_mut().zip(values) {
+        for (lane, value) in self.link.queues.upload(self.first + slot).iter_mut().zip(values) {
             *lane = (value >> (16 * word)) as u16;
         }
         Ok(slot)
@@ -90,7 +92,7 @@ impl<'a> Rows<'a> {
 
     /// Notes that instructions now in the stream use `slot`.
     pub fn commit(&mut self, slot: usize, is_written: bool) {
-        self.slots[slot].batch = self.link.batch;
+        self.slots[slot].batch = self.link.queues.batch();
         if let Slot { key: Some(key), is_dirty: false, .. } = self.slots[slot]
             && is_written
         {
@@ -175,11 +177,11 @@ impl<'a> Rows<'a> {
         };
         if self.slots[slot].is_dirty {
             self.write_back()?;
-        } else if self.slots[slot].batch == self.link.batch {
+        } else if self.slots[slot].batch == self.link.queues.batch() {
             self.link.flush()?;
         }
         self.forget(slot);
-        self.slots[slot] = Slot { key, is_dirty: false, batch: self.link.batch };
+        self.slots[slot] = Slot { key, is_dirty: false, batch: self.link.queues.batch() };
         self.recency.touch(slot);
         if let Some(key) = key {
             self.resident.insert(key, slot);
@@ -202,7 +204,7 @@ impl<'a> Rows<'a> {
         let edge = if toward == Toward::Lower { key.count - 1 } else { 0 };
         let value = key.word(self.journal.memory(), edge.into());
         let code = slide_row(self.row(source), self.row(slot), toward, edge, value);
-        append(&mut self.link.stream, &code);
+        append(&mut self.link.queues.stream, &code);
         self.commit(source, false);
     }
 }
