@@ -5,13 +5,12 @@ use std::time::Instant;
 
 use planish_base::Diagnostic;
 use planish_convolve::{ANALOG_LIMIT, Choice, Compiled, InputRange, Options, Verified};
-use planish_filter::{
-    CHIP_REGISTERS, Dialect, Filter, MacroSet, Objective, Request, Tap, show_error,
-};
+use planish_filter::{Dialect, Filter, MacroSet, Mode, Objective, Request, Tap, show_error};
 use planish_scamp_machine::Listing;
 use serde_json::{Value, json};
 
-use crate::header::{Header, counted, size};
+use crate::commands::Report;
+use crate::header::{Header, counted, foreign_warning, size};
 use crate::progress::SearchProgress;
 use crate::terminal;
 
@@ -67,12 +66,7 @@ impl Compilation {
     }
 
     fn header<'a>(&'a self, program: &'a Verified) -> Header<'a> {
-        let mut remarks = Vec::new();
-        if self.error > 0.0 {
-            let (unit, error) = (1 << self.filter.depth, show_error(self.error));
-            remarks
-                .push(format!("Weights are multiples of 1/{unit}, with a total error of {error}."));
-        }
+        let mut remarks = Vec::from_iter(rounding_remark(&self.filter, self.error));
         remarks.extend(program.noise.map(|noise| format!("Predicted noise: {noise:.3} RMS.")));
         if self.weighs_noise() || self.input_range.is_some() {
             let InputRange { low, high } = self.input_range.unwrap_or(InputRange::FULL);
@@ -89,7 +83,7 @@ impl Compilation {
     }
 
     /// The listing, or each of those that trade length against noise.
-    pub fn listings(&self, dialect: &Dialect) -> String {
+    fn listings(&self, dialect: &Dialect) -> String {
         let programs = if self.compiled.pareto.is_empty() {
             std::slice::from_ref(&self.compiled.best)
         } else {
@@ -104,18 +98,9 @@ impl Compilation {
 
     pub fn warnings(&self, options: &Options) -> Vec<Diagnostic> {
         let header = self.header(&self.compiled.best);
-        let mut foreign = [header.reads(), header.writes(), header.destroys()].concat();
-        foreign.retain(|name| !CHIP_REGISTERS.contains(name) && *name != "NEWS");
-        foreign.sort_unstable();
-        foreign.dedup();
-        let mut warnings = Vec::from_iter(self.saturation_warning());
-        if !foreign.is_empty() {
-            let warning = Diagnostic::warning(format!(
-                "SCAMP-5 has no analogue register {}",
-                foreign.join(", ")
-            ));
-            warnings.push(warning.remedy("on the chip, each name must stand for one of A to F"));
-        }
+        let foreign =
+            foreign_warning([header.reads(), header.writes(), header.destroys()].concat());
+        let mut warnings = Vec::from_iter(self.saturation_warning().into_iter().chain(foreign));
         if options.macros == MacroSet::Bus
             && options.objective != Objective::Cycles
             && !self.weighs_noise()
@@ -195,7 +180,7 @@ impl Compilation {
         object
     }
 
-    pub fn to_json(&self, dialect: &Dialect) -> Value {
+    fn to_json(&self, dialect: &Dialect) -> Value {
         let Compiled { best, pareto, direct_macros, lower_bound, stopped, states } = &self.compiled;
         let mut object = self.program_json(best, dialect);
         object["seconds"] = json!(self.seconds);
@@ -205,15 +190,29 @@ impl Compilation {
         object["lower_bound"] = json!(lower_bound);
         object["pareto"] =
             pareto.iter().map(|program| self.program_json(program, dialect)).collect();
-        add_filter(&mut object, &self.filter, self.error);
+        add_filter(&mut object, &self.filter, &Mode::Analogue, self.error);
         object
+    }
+
+    pub fn report(&self, dialect: &Dialect) -> Report {
+        Report {
+            result: self.listings(dialect),
+            summary: self.summary(),
+            object: self.to_json(dialect),
+        }
     }
 }
 
 /// Adds the filter as approximated to a command's JSON object.
-pub fn add_filter(object: &mut Value, filter: &Filter, error: f64) {
+pub fn add_filter(object: &mut Value, filter: &Filter, mode: &Mode, error: f64) {
     object["error"] = json!(error);
     object["approximation_depth"] = json!(filter.depth);
     object["filter"] =
-        serde_json::from_str(&filter.to_json()).expect("a filter is written in strict JSON");
+        serde_json::from_str(&filter.to_json_in(mode)).expect("a filter is written in strict JSON");
+}
+
+pub fn rounding_remark(filter: &Filter, error: f64) -> Option<String> {
+    let (unit, shown) = (1 << filter.depth, show_error(error));
+    (error > 0.0)
+        .then(|| format!("Weights are multiples of 1/{unit}, with a total error of {shown}."))
 }

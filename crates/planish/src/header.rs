@@ -1,6 +1,7 @@
 //! What a reader must know about a listing before pasting it.
 
-use planish_filter::{Dialect, Filter};
+use planish_base::Diagnostic;
+use planish_filter::{CHIP_REGISTERS, Dialect, Filter};
 use planish_scamp_machine::{Listing, Op};
 use serde_json::{Value, json};
 
@@ -41,13 +42,10 @@ impl<'a> Header<'a> {
 
     /// The listing, under its header.
     pub fn print(&self, dialect: &Dialect) -> String {
-        let [reads, writes, destroys] = [self.reads(), self.writes(), self.destroys()]
-            .map(|names| if names.is_empty() { "nothing".to_owned() } else { names.join(", ") });
-        let name: String = self.filter.name.chars().take(NAME).collect();
         let mut comments = vec![
-            format!("{name}: {}.", size(self.listing)),
-            format!("Reads {reads}. Writes {writes}. Destroys {destroys}."),
-            format!("Needs FLAG = 1. Unreliable border: {}.", counted(self.border, "pixel")),
+            format!("{}: {}.", short_name(self.filter), size(self.listing)),
+            roles([&self.reads(), &self.writes(), &self.destroys()]),
+            needs(self.border),
         ];
         comments.extend_from_slice(&self.remarks);
         if self.listing.instructions.iter().any(|instruction| instruction.op() == Op::Divq) {
@@ -80,4 +78,33 @@ pub fn size(listing: &Listing) -> String {
 
 pub fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn short_name(filter: &Filter) -> String {
+    filter.name.chars().take(NAME).collect()
+}
+
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+    if names.is_empty() { "nothing".to_owned() } else { names.join(", ") }
+}
+
+pub fn roles(names: [&[&str]; 3]) -> String {
+    let [reads, writes, destroys] = names.map(listed);
+    format!("Reads {reads}. Writes {writes}. Destroys {destroys}.")
+}
+
+pub fn needs(border: usize) -> String {
+    format!("Needs FLAG = 1. Unreliable border: {}.", counted(border, "pixel"))
+}
+
+/// The warning for those of these analogue registers that the chip lacks.
+pub fn foreign_warning(mut names: Vec<&str>) -> Option<Diagnostic> {
+    names.retain(|name| !CHIP_REGISTERS.contains(name) && *name != "NEWS");
+    names.sort_unstable();
+    names.dedup();
+    let warning =
+        Diagnostic::warning(format!("SCAMP-5 has no analogue register {}", listed(&names)));
+    (!names.is_empty())
+        .then(|| warning.remedy("on the chip, each name must stand for one of A to F"))
 }

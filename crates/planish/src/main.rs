@@ -4,6 +4,7 @@ mod commands;
 mod compilation;
 mod flags;
 mod header;
+mod outcome;
 mod progress;
 mod terminal;
 

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use planish_base::Diagnostic;
 use planish_convolve::{Choice, Options};
-use planish_filter::{Dialect, Request, show_error};
+use planish_filter::{Request, show_error};
 use serde_json::json;
 
 use super::Verdict;
 use super::report::Report;
-use crate::compilation::{Compilation, add_filter, approximate};
-use crate::flags::{DialectFlag, FilterFlags, SearchFlags};
+use crate::compilation::{add_filter, approximate};
+use crate::flags::{BankFlags, DialectFlag, FilterFlags, FilterSource, SearchFlags};
+use crate::outcome::Outcome;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "KIND", default_value = "listing")]
     emit: Emit,
     /// Write all the programs found that trade length against noise, shortest first
-    #[arg(long, conflicts_with = "prove")]
+    #[arg(long, conflicts_with_all = ["prove", "passes", "spill"])]
     pareto: bool,
     #[command(flatten)]
     dialect: DialectFlag,
@@ -33,6 +34,8 @@ pub struct Arguments {
     filter: FilterFlags,
     #[command(flatten)]
     search: SearchFlags,
+    #[command(flatten)]
+    bank: BankFlags,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy)]
@@ -54,35 +57,34 @@ impl Arguments {
             let error = Diagnostic::error("the result would replace the filter itself");
             return Err(error.in_file(file.display()).remedy("give -o another name"));
         }
-        let request = self.filter.read(self.file.as_deref())?;
-        let (options, dialect) = self.dialect.with_search(&self.search, &request.settings);
+        let request =
+            self.filter.read_any(self.file.as_deref().map(FilterSource::File), self.bank.passes)?;
+        let (options, dialect) = self
+            .dialect
+            .with_search(&self.search, &request.settings, self.bank)
+            .unwrap_or_else(|conflict| conflict.exit());
         let options = Options { pareto: self.pareto, ..options };
         let report = match self.emit {
-            Emit::Listing => listing(&request, &options, &dialect)?,
+            Emit::Listing => {
+                let (report, warnings) =
+                    Outcome::new(&request, &options, self.bank)?.report(&options, &dialect);
+                warnings.iter().for_each(terminal::note);
+                report
+            }
             Emit::Filter => approximated(&request, &options)?,
         };
         report.deliver(self.output.as_deref(), json)
     }
 }
 
-fn listing(request: &Request, options: &Options, dialect: &Dialect) -> Result<Report, Diagnostic> {
-    let compilation = Compilation::new(request, options)?;
-    compilation.warnings(options).iter().for_each(terminal::note);
-    Ok(Report {
-        result: compilation.listings(dialect),
-        summary: compilation.summary(),
-        object: compilation.to_json(dialect),
-    })
-}
-
 fn approximated(request: &Request, options: &Options) -> Result<Report, Diagnostic> {
     let (Choice { filter, .. }, error) = approximate(request, options)?;
     let mut object = json!({});
-    add_filter(&mut object, &filter, error);
+    add_filter(&mut object, &filter, &request.settings.mode, error);
     let summary = format!(
         "weights in multiples of 1/{}; approximation error {}",
         1 << filter.depth,
         show_error(error)
     );
-    Ok(Report { result: filter.to_json(), summary, object })
+    Ok(Report { result: filter.to_json_in(&request.settings.mode), summary, object })
 }

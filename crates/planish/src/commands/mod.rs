@@ -13,6 +13,8 @@ mod vision;
 
 use planish_base::Diagnostic;
 
+pub use self::report::Report;
+
 /// How a command that ran to its end came out. Only `check` and `verify` can say no.
 pub enum Verdict {
     Yes,

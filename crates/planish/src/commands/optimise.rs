@@ -7,7 +7,7 @@ use planish_base::{Diagnostic, Severity, Source, Stopped};
 use planish_convolve::{
     ANALOG_LIMIT, InputRange, Obstacle, Options, Recovered, mean_noise, recover,
 };
-use planish_filter::{Dialect, Filter, MacroSet, Objective, Settings, limits};
+use planish_filter::{Dialect, Filter, MacroSet, Mode, Objective, Settings, limits};
 use planish_scamp_machine::{Listing, ParsedListing, depths, largest_magnitude, parse_listing};
 use serde_json::json;
 
@@ -127,13 +127,9 @@ fn improved(
         .concat();
         if ours != theirs && ours.iter().zip(&theirs).all(|(ours, theirs)| ours <= theirs) {
             compilation.warnings(&options).iter().for_each(terminal::note);
-            let mut object = compilation.to_json(dialect);
-            object["improved"] = json!(true);
-            return Ok(Report {
-                result: compilation.listings(dialect),
-                summary: compilation.summary(),
-                object,
-            });
+            let mut report = compilation.report(dialect);
+            report.object["improved"] = json!(true);
+            return Ok(report);
         }
         let is_as_short = original.instructions.len() == best.listing.instructions.len();
         stopped = Some(compilation.compiled.stopped)
@@ -150,7 +146,7 @@ fn improved(
     object["seconds"] = json!(started.elapsed().as_secs_f64());
     object["stopped"] = json!(stopped.unwrap_or(Stopped::Exhausted).name());
     object["improved"] = json!(false);
-    add_filter(&mut object, &filter, 0.0);
+    add_filter(&mut object, &filter, &Mode::Analogue, 0.0);
     Ok(Report {
         result: header.print(dialect),
         summary: "unchanged: nothing better was found".to_owned(),

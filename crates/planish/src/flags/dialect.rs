@@ -1,10 +1,9 @@
 //! The flag of every command that writes a SCAMP-5 listing.
 
-use clap::error::ErrorKind;
 use planish_convolve::Options;
 use planish_filter::{Dialect, MacroSet, Settings};
 
-use super::SearchFlags;
+use super::{BankFlags, SearchFlags, conflict};
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct DialectFlag {
@@ -30,7 +29,7 @@ impl DialectFlag {
     pub fn over(&self, stated: &Dialect) -> Dialect {
         let dialect = self.chosen(stated);
         if dialect.is_basic() {
-            conflict("only `planish compile` writes them; use --format scamp5 or jss");
+            only_basic("only `planish compile` writes them; use --format scamp5 or jss").exit();
         }
         dialect
     }
@@ -40,14 +39,18 @@ impl DialectFlag {
         &self,
         search: &SearchFlags,
         stated: &Settings,
-    ) -> (Options<'static>, Dialect) {
+        bank: BankFlags,
+    ) -> Result<(Options<'static>, Dialect), clap::Error> {
         let dialect = self.chosen(&stated.dialect);
         let macros = if dialect.is_basic() { MacroSet::Basic } else { stated.macros };
-        let options = search.options(&Settings { macros, ..stated.clone() });
+        let options = search.checked(&Settings { macros, ..stated.clone() })?;
         if dialect.is_basic() && options.macros != MacroSet::Basic {
-            conflict("they need --ops basic, or no --ops");
+            return Err(only_basic("they need --ops basic, or no --ops"));
         }
-        (options, dialect)
+        if dialect.is_basic() && (bank.is_given() || stated.mode.whole().is_some()) {
+            return Err(only_basic("they cannot take --passes, --spill, or whole numbers"));
+        }
+        Ok((options, dialect))
     }
 
     fn chosen(&self, stated: &Dialect) -> Dialect {
@@ -61,7 +64,6 @@ impl DialectFlag {
     }
 }
 
-fn conflict(consequence: &str) -> ! {
-    let message = format!("apron and csim have only the basic instructions, so {consequence}\n");
-    clap::Error::raw(ErrorKind::ArgumentConflict, message).exit()
+fn only_basic(consequence: &str) -> clap::Error {
+    conflict(&format!("apron and csim have only the basic instructions, so {consequence}"))
 }

@@ -40,6 +40,13 @@ pub struct FilterFlags {
     max_error: Option<f64>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum FilterSource<'a> {
+    File(&'a Path),
+    /// A name for messages, and what a file would hold.
+    Bytes(&'a str, &'a [u8]),
+}
+
 #[derive(Clone, Debug)]
 struct RegisterList(Vec<String>);
 
@@ -58,9 +65,23 @@ fn trimmed(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
 }
 
 impl FilterFlags {
-    /// Reads `file`, or the typed kernels if there is none, and prints the reader's warnings.
+    /// Reads an analogue `file`, or the typed kernels if there is none. Prints the warnings.
     pub fn read(&self, file: Option<&Path>) -> Result<Request, Diagnostic> {
+        let request = self.read_any(file.map(FilterSource::File), false)?;
+        let Some(whole) = request.settings.mode.whole() else { return Ok(request) };
+        Err(Diagnostic::error(format!("this command does not take {} mode", whole.layout.name()))
+            .in_file(&request.file)
+            .remedy("use `planish compile` or `planish run`"))
+    }
+
+    /// The same in any mode. `in_passes` lets outputs have names that are no registers.
+    pub fn read_any(
+        &self,
+        file: Option<FilterSource>,
+        in_passes: bool,
+    ) -> Result<Request, Diagnostic> {
         let overrides = Overrides {
+            in_passes,
             scale: self.scale,
             dilation: self.dilation,
             registers: self.registers.clone().map(|list| list.0),
@@ -75,7 +96,8 @@ impl FilterFlags {
                 return Err(Diagnostic::error("there is both a filter file and --kernel")
                     .remedy("give only one"));
             }
-            Some(file) => Request::read(file, &overrides)?,
+            Some(FilterSource::File(path)) => Request::read(path, &overrides)?,
+            Some(FilterSource::Bytes(name, bytes)) => Request::from_bytes(name, bytes, &overrides)?,
             None => Request::typed(&self.kernel, &overrides)?,
         };
         request.warnings.iter().for_each(terminal::note);

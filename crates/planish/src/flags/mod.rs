@@ -1,12 +1,19 @@
 //! Flags that mean the same in every command that takes them.
 
+mod bank;
 mod dialect;
 mod filter;
 mod search;
 
+pub use self::bank::BankFlags;
 pub use self::dialect::DialectFlag;
-pub use self::filter::FilterFlags;
+pub use self::filter::{FilterFlags, FilterSource};
 pub use self::search::SearchFlags;
+
+/// A wrong command line that shows only once the filter is read.
+pub fn conflict(message: &str) -> clap::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n"))
+}
 
 /// A finite decimal number or fraction.
 fn number(text: &str) -> Result<f64, String> {

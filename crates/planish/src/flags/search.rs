@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::builder::TypedValueParser;
-use clap::error::ErrorKind;
+
 use planish_base::{Budget, Limit};
 use planish_convolve::{ANALOG_LIMIT, InputRange, Options};
 use planish_filter::{MacroSet, Objective, Settings, limits};
 
-use super::{non_negative, number};
+use super::{conflict, non_negative, number};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(1);
 const DEFAULT_PROOF_TIME: Duration = Duration::from_secs(60);
@@ -35,7 +35,7 @@ pub struct SearchFlags {
     /// What to make small [default: the file's costFunction, or macros]
     #[arg(long)]
     objective: Option<Aim>,
-    /// Prefer programs in which no value can saturate for inputs in this range
+    /// Prefer programs in which no value can saturate or wrap for inputs in this range
     #[arg(long, value_name = "LO..HI", value_parser = input_range, allow_hyphen_values = true)]
     input_range: Option<InputRange>,
     /// Bound the number of macros from below; on a small kernel this can take up to a minute more
@@ -68,10 +68,8 @@ enum Aim {
 fn input_range(text: &str) -> Result<InputRange, String> {
     let (low, high) = text.split_once("..").ok_or("write it as LO..HI, such as 0..120")?;
     match (number(low)?, number(high)?) {
-        (low, high) if -ANALOG_LIMIT <= low && low <= high && high <= ANALOG_LIMIT => {
-            Ok(InputRange { low, high })
-        }
-        _ => Err(format!("LO must be at most HI, and neither beyond {ANALOG_LIMIT} either way")),
+        (low, high) if low <= high => Ok(InputRange { low, high }),
+        _ => Err("LO must be at most HI".to_owned()),
     }
 }
 
@@ -90,6 +88,16 @@ fn thread_count() -> impl TypedValueParser<Value = NonZeroUsize> {
 impl SearchFlags {
     /// The flags, laid over what a filter file says.
     pub fn options(&self, settings: &Settings) -> Options<'static> {
+        self.checked(settings).unwrap_or_else(|conflict| conflict.exit())
+    }
+
+    pub fn checked(&self, settings: &Settings) -> Result<Options<'static>, clap::Error> {
+        let is_beyond = |range: InputRange| range.high.max(-range.low) > ANALOG_LIMIT;
+        if settings.mode.whole().is_none() && self.input_range.is_some_and(is_beyond) {
+            return Err(conflict(&format!(
+                "an analogue --input-range cannot go beyond {ANALOG_LIMIT} either way"
+            )));
+        }
         let stated = self.work.map(Limit::Work).or(self.time.or(settings.time).map(Limit::Time));
         let mut budget =
             Budget { seed: self.seed, ..Budget::new(stated.unwrap_or(Limit::Time(DEFAULT_TIME))) };
@@ -108,10 +116,17 @@ impl SearchFlags {
             Some(Aim::Macros) | None => Objective::Macros,
         };
         if self.prove && (macros == MacroSet::Bus || objective != Objective::Macros) {
-            let message = "--prove bounds the number of macros, so it needs --objective macros and --ops basic or all\n";
-            clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+            return Err(conflict(
+                "--prove bounds the number of macros, so it needs --objective macros and --ops basic or all",
+            ));
         }
         let prove = self.prove.then_some(stated.unwrap_or(Limit::Time(DEFAULT_PROOF_TIME)));
-        Options { macros, objective, input_range: self.input_range, prove, ..Options::new(budget) }
+        Ok(Options {
+            macros,
+            objective,
+            input_range: self.input_range,
+            prove,
+            ..Options::new(budget)
+        })
     }
 }

@@ -5,7 +5,7 @@ use planish_scamp_machine::Listing;
 
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::{emit, noise};
+use crate::{Appraisal, emit, noise};
 
 /// Noise is compared in these parts of a level.
 const NOISE_UNITS: f64 = 1e4;
@@ -42,6 +42,11 @@ impl Candidate {
         let [macros, cycles, depth, moves] =
             [listing.instructions.len(), listing.cycles(), program.depth(), moves]
                 .map(|count| count as u64);
+        if let Some(substrate) = &problem.substrate {
+            let Appraisal { overflows, cost } = substrate.appraise(&listing)?;
+            let rank = Rank { overflows, objective: cost, ties: [macros, depth, moves] };
+            return Some(Self { program, listing, noise: None, rank });
+        }
         let noise = (problem.objective == Objective::Noise)
             .then(|| noise::of_program(problem, &program, &listing));
         let (objective, ties) = match problem.objective {

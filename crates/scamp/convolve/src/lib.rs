@@ -4,6 +4,7 @@
 
 mod accumulator;
 mod allocate;
+mod bank;
 mod candidate;
 mod choose;
 mod digits;
@@ -22,20 +23,25 @@ mod range;
 mod recover;
 mod search;
 mod shapes;
+mod substrate;
 mod tour;
 pub mod train;
 pub mod traversals;
+
+use std::sync::Arc;
 
 use planish_base::{Budget, Diagnostic, Limit, Stopped};
 use planish_filter::{MacroSet, Objective};
 use planish_scamp_machine::Listing;
 
+pub use crate::bank::{Pass, in_passes, with_parked};
 pub use crate::choose::{Choice, choose};
 pub use crate::noise::mean_noise;
 use crate::passes::Passes;
 pub use crate::range::{ANALOG_LIMIT, InputRange};
 pub use crate::recover::{Obstacle, Recovered, recover};
 pub use crate::search::guide::Guide;
+pub use crate::substrate::{Appraisal, Prices, Substrate};
 
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
@@ -50,6 +56,8 @@ pub struct Options<'a> {
     pub prove: Option<Limit>,
     /// In place of the trained one.
     pub guide: Option<&'a Guide>,
+    /// In place of the analogue array. Its costs are then the objective.
+    pub substrate: Option<Arc<dyn Substrate>>,
 }
 
 impl Options<'_> {
@@ -63,7 +71,17 @@ impl Options<'_> {
             pareto: false,
             prove: None,
             guide: None,
+            substrate: None,
         }
+    }
+
+    /// The same with a part of the budget.
+    pub fn with_share(&self, share: f64) -> Self {
+        let limit = match self.budget.limit {
+            Limit::Time(time) => Limit::Time(time.mul_f64(share)),
+            Limit::Work(states) => Limit::Work((states as f64 * share) as u64),
+        };
+        Self { budget: Budget { limit, ..self.budget.clone() }, ..self.clone() }
     }
 }
 

@@ -44,8 +44,9 @@ impl<'a> Passes<'a> {
         on_improvement: &'a (dyn Fn(&Listing) + Sync),
     ) -> Self {
         let macros = if options.macros == MacroSet::Bus { MacroSet::All } else { options.macros };
-        let mut problem =
-            Problem::new(&choice.filter, macros).aiming_at(options.objective, options.input_range);
+        let substrate = options.substrate.clone();
+        let mut problem = Problem { substrate, ..Problem::new(&choice.filter, macros) }
+            .aiming_at(options.objective, options.input_range);
         if options.pareto {
             problem.objective = Objective::Noise;
         }
@@ -229,6 +230,9 @@ impl<'a> Passes<'a> {
         Diagnostic::error(format!(
             "no program was found that fits {have} registers; {enough} would do"
         ))
-        .remedy("list more in `availableRegisters` or --registers, keep fewer, or split the filter")
+        .remedy(
+            "add --passes to read the outputs out in turn, or --spill BITS to park some in one-bit \
+             registers; or list more in `availableRegisters` or --registers",
+        )
     }
 }

@@ -1,10 +1,13 @@
 //! A filter in the compiler's terms: numbered registers, and kernels as polynomials.
 
+use std::sync::Arc;
+
 use planish_filter::{Filter, MacroSet, Objective};
 
 use crate::place::Place;
 use crate::polynomial::{Monomial, Polynomial, Transform, digit_count};
 use crate::range::{ANALOG_LIMIT, InputRange};
+use crate::substrate::Substrate;
 
 /// An index into [`Problem::names`].
 pub type Register = u8;
@@ -46,6 +49,7 @@ pub struct Problem {
     pub macros: MacroSet,
     pub objective: Objective,
     pub ceiling: Option<Ceiling>,
+    pub substrate: Option<Arc<dyn Substrate>>,
 }
 
 impl Problem {
@@ -84,17 +88,19 @@ impl Problem {
             names,
             objective: if macros == MacroSet::Bus { Objective::Cycles } else { Objective::Macros },
             ceiling: None,
+            substrate: None,
         }
     }
 
     /// With no `range`, the quietest program must still not saturate before its outputs do.
     pub fn aiming_at(mut self, objective: Objective, range: Option<InputRange>) -> Self {
         self.objective = objective;
+        let limit = self.substrate.as_ref().map_or(ANALOG_LIMIT, |substrate| substrate.limit());
         self.ceiling =
             range.or((objective == Objective::Noise).then_some(InputRange::FULL)).map(|range| {
                 let peaks =
                     self.targets.iter().map(|target| range.peak(&target.kernel, -self.depth));
-                Ceiling { range, peak: peaks.fold(ANALOG_LIMIT, f64::max) }
+                Ceiling { range, peak: peaks.fold(limit, f64::max) }
             });
         self
     }

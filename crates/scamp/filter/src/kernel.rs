@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Registers;
+use crate::{Mode, Registers};
 
 /// One input pixel, `x` to the east and `y` to the north of the output pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +47,10 @@ pub struct Filter {
 impl Filter {
     /// The filter as one of Cain's files, in strict JSON, with no approximation left to do.
     pub fn to_json(&self) -> String {
-        crate::cain::write(self)
+        self.to_json_in(&Mode::Analogue)
+    }
+
+    pub fn to_json_in(&self, mode: &Mode) -> String {
+        crate::cain::write(self, mode)
     }
 }

@@ -10,6 +10,7 @@ mod cain;
 mod kernel;
 pub mod limits;
 mod matrix;
+mod mode;
 mod number;
 mod registers;
 mod request;
@@ -17,6 +18,7 @@ mod settings;
 
 pub use approximate::{Approximation, show_error};
 pub use kernel::{Filter, Kernel, Output, RealKernel, Tap};
+pub use mode::{Bias, Block, Cell, Converter, Layout, Mode, Stages, WholeMode, bank_and_register};
 pub use number::parse_number;
 pub use registers::{CHIP_REGISTERS, Registers, is_identifier, lettered_registers};
 pub use request::{Overrides, Request};

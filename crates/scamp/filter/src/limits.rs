@@ -22,3 +22,9 @@ pub const NAME: usize = 32;
 pub const SECONDS: f64 = 1e7;
 /// Threads of search.
 pub const THREADS: usize = 256;
+/// Bits in a whole number.
+pub const BITS: usize = 64;
+/// Pixels along a side of a superpixel.
+pub const BLOCK_SIDE: usize = 16;
+/// Pixels in a superpixel.
+pub const BLOCK_PIXELS: usize = 128;

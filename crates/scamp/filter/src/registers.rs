@@ -2,10 +2,14 @@
 
 use planish_base::{Diagnostic, Source, Span};
 
-use crate::limits;
+use crate::{Layout, bank_and_register, limits};
 
 /// The general analogue registers that the chip has.
 pub const CHIP_REGISTERS: [&str; 6] = ["A", "B", "C", "D", "E", "F"];
+
+/// The one-bit registers with no second job, and how many of them a superpixel's adder takes.
+const FREE_BITS: usize = 7;
+const SUPERPIXEL_SCRATCH: usize = 3;
 
 /// Names that mean something else where an analogue register may stand.
 const RESERVED: [&str; 12] =
@@ -31,6 +35,30 @@ pub fn lettered_registers(count: usize) -> Vec<String> {
     (0..count).map(name).collect()
 }
 
+/// The registers of a filter that lists none.
+pub(crate) fn default_registers(layout: Option<&Layout>) -> Vec<String> {
+    match layout {
+        None => CHIP_REGISTERS.map(String::from).into(),
+        Some(Layout::Digital { mapping: Some(mapping), .. }) => {
+            mapping.iter().map(|(name, _)| name.clone()).collect()
+        }
+        Some(Layout::Digital { bits, .. }) => lettered_registers((FREE_BITS / bits).max(2)),
+        Some(Layout::Superpixel { block, .. }) => {
+            let names = lettered_registers(FREE_BITS - SUPERPIXEL_SCRATCH);
+            let bank = |bank| names.iter().map(move |name| format!("{bank}:{name}"));
+            (0..block.banks.len()).flat_map(bank).take(limits::REGISTERS / 2).collect()
+        }
+    }
+}
+
+/// `fault` at `span`, or else in the whole file.
+pub(crate) fn located(fault: Diagnostic, source: &Source, span: Option<Span>) -> Diagnostic {
+    match span {
+        Some(span) => fault.at(source, span),
+        None => fault.in_file(source.name()),
+    }
+}
+
 /// Whether `name` can stand in C++ code as one word.
 pub fn is_identifier(name: &str) -> bool {
     name.len() <= limits::NAME
@@ -51,11 +79,19 @@ impl Named {
     }
 
     fn fault(&self, source: &Source, message: String) -> Diagnostic {
-        let fault = Diagnostic::error(message);
-        match self.span {
-            Some(span) => fault.at(source, span),
-            None => fault.in_file(source.name()),
+        located(Diagnostic::error(message), source, self.span)
+    }
+
+    /// Writes the name as `bank:register`.
+    fn put_in_bank(&mut self, source: &Source, banks: usize) -> Result<(), Diagnostic> {
+        let (bank, register) = bank_and_register(&self.name);
+        if bank >= banks {
+            return Err(self
+                .fault(source, format!("there is no bank {bank}"))
+                .remedy(format!("`bitOrder` has {banks}, counted from 0")));
         }
+        self.name = format!("{bank}:{register}");
+        Ok(())
     }
 }
 
@@ -68,11 +104,23 @@ pub(crate) struct Roles {
 }
 
 impl Roles {
-    pub fn check(&self, source: &Source) -> Result<Registers, Diagnostic> {
-        for list in [&self.listed, &self.inputs, &self.outputs, &self.kept] {
-            check_names(list, source)?;
+    pub fn check(
+        &mut self,
+        source: &Source,
+        layout: Option<&Layout>,
+        in_passes: bool,
+    ) -> Result<Registers, Diagnostic> {
+        let banks = match layout {
+            Some(Layout::Superpixel { block, .. }) => Some(block.banks.len()),
+            _ => None,
+        };
+        for list in [&mut self.listed, &mut self.inputs, &mut self.outputs, &mut self.kept] {
+            if let Some(banks) = banks {
+                list.iter_mut().try_for_each(|named| named.put_in_bank(source, banks))?;
+            }
+            check_names(list, source, banks.is_some())?;
         }
-        let available = self.available(source)?;
+        let available = self.available(source, layout.is_some(), in_passes)?;
         if let Some(both) = self.outputs.iter().find(|out| names(&self.kept).contains(&out.name)) {
             return Err(both
                 .fault(source, format!("{} is an output, so it cannot be kept", both.name))
@@ -86,15 +134,21 @@ impl Roles {
         Ok(Registers { available, inputs: names(&self.inputs), kept: names(&self.kept) })
     }
 
-    /// The listed registers, joined by those of the chip's that have a role.
-    fn available(&self, source: &Source) -> Result<Vec<String>, Diagnostic> {
+    /// The listed registers, joined by those that have a role and are known to exist.
+    fn available(
+        &self,
+        source: &Source,
+        all_exist: bool,
+        in_passes: bool,
+    ) -> Result<Vec<String>, Diagnostic> {
         let mut available = names(&self.listed);
         let mut unknown = None;
-        for named in self.outputs.iter().chain(&self.inputs).chain(&self.kept) {
+        let outputs = self.outputs.iter().filter(|_| !in_passes);
+        for named in outputs.chain(&self.inputs).chain(&self.kept) {
             if available.contains(&named.name) {
                 continue;
             }
-            if CHIP_REGISTERS.contains(&named.name.as_str()) {
+            if all_exist || CHIP_REGISTERS.contains(&named.name.as_str()) {
                 available.push(named.name.clone());
             } else {
                 unknown = unknown.or(Some(named));
@@ -103,10 +157,13 @@ impl Roles {
         let Some(unknown) = unknown else { return Ok(available) };
         let (outputs, registers) = (self.outputs.len(), available.len());
         let listing = "`availableRegisters` or --registers";
-        Err(if outputs > registers {
+        Err(if outputs > registers && !in_passes {
             unknown
                 .fault(source, format!("there are {outputs} outputs but {registers} registers"))
-                .remedy(format!("split the filter, or list more registers in {listing}"))
+                .remedy(format!(
+                    "add --passes to read them out in turn, or list more registers in {listing}; \
+                     --spill BITS helps only with up to {registers} outputs"
+                ))
         } else {
             let message = format!("register {} is neither listed nor one of A to F", unknown.name);
             unknown
@@ -120,7 +177,7 @@ fn names(list: &[Named]) -> Vec<String> {
     list.iter().map(|named| named.name.clone()).collect()
 }
 
-fn check_names(list: &[Named], source: &Source) -> Result<(), Diagnostic> {
+fn check_names(list: &[Named], source: &Source, has_banks: bool) -> Result<(), Diagnostic> {
     if let Some(extra) = list.get(limits::REGISTERS) {
         return Err(extra
             .fault(source, format!("{} registers are past the limit", list.len()))
@@ -128,7 +185,8 @@ fn check_names(list: &[Named], source: &Source) -> Result<(), Diagnostic> {
     }
     for (index, named) in list.iter().enumerate() {
         let name = &named.name;
-        if !is_identifier(name) || RESERVED.contains(&name.as_str()) {
+        let word = if has_banks { bank_and_register(name).1 } else { name };
+        if !is_identifier(word) || RESERVED.contains(&word) {
             let shown: String = name.chars().take(limits::NAME).collect();
             return Err(named.fault(source, format!("{shown:?} cannot name a register")).remedy(
                 format!(

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use planish_base::{Diagnostic, Source, Span, read_bytes};
 
-use crate::registers::{Named, Roles};
-use crate::{CHIP_REGISTERS, RealKernel, Registers, Settings, Tap, cain, lettered_registers};
+use crate::registers::{Named, Roles, default_registers, located};
+use crate::{Layout, RealKernel, Registers, Settings, Tap, cain, lettered_registers};
 use crate::{limits, matrix};
 
 /// What flags may change about a filter. Each wins over the file.
@@ -21,6 +21,8 @@ pub struct Overrides {
     pub kept: Vec<String>,
     pub max_depth: Option<u32>,
     pub max_error: Option<f64>,
+    /// Whether outputs are read out in turn, so that their names need not be registers.
+    pub in_passes: bool,
 }
 
 /// Real kernels within the limits, each with its output register.
@@ -91,7 +93,8 @@ impl Request {
 
 impl Draft {
     fn finish(mut self, source: &Source, overrides: &Overrides) -> Result<Request, Diagnostic> {
-        let roles = self.take_roles(overrides);
+        let layout = self.settings.mode.whole().map(|whole| whole.layout.clone());
+        let mut roles = self.take_roles(overrides, layout.as_ref());
         if roles.outputs.len() != self.kernels.len() {
             let (names, kernels) = (roles.outputs.len(), self.kernels.len());
             let message = format!("{names} outputs are named for {kernels} kernels");
@@ -99,7 +102,10 @@ impl Draft {
                 .in_file(source.name())
                 .remedy("give --outputs one register for each kernel"));
         }
-        let registers = roles.check(source)?;
+        let registers = roles.check(source, layout.as_ref(), overrides.in_passes)?;
+        if layout.is_some_and(|layout| !layout.is_signed()) {
+            self.refuse_negative_weights(source, overrides.scale.unwrap_or(1.0))?;
+        }
         let mut outputs = Vec::new();
         for (named, weights) in roles.outputs.into_iter().zip(&self.kernels) {
             outputs.push((named.name, real_kernel(weights, &registers, overrides, source)?));
@@ -124,13 +130,22 @@ impl Draft {
         })
     }
 
+    fn refuse_negative_weights(&self, source: &Source, scale: f64) -> Result<(), Diagnostic> {
+        let mut weights = self.kernels.iter().flatten();
+        weights.find(|weight| weight.value * scale < 0.0).map_or(Ok(()), |weight| {
+            let fault =
+                Diagnostic::error("digital values have no sign, so no weight may be negative");
+            Err(located(fault, source, weight.span).remedy("use \"mode\": \"superpixel\""))
+        })
+    }
+
     /// A role that neither the flags nor the file fill takes the first of the listed registers.
-    fn take_roles(&mut self, overrides: &Overrides) -> Roles {
+    fn take_roles(&mut self, overrides: &Overrides, layout: Option<&Layout>) -> Roles {
         let named = |flag: &Option<Vec<String>>, file: &mut Option<Vec<Named>>| {
             flag.clone().map(Named::unplaced).or(file.take())
         };
         let listed = named(&overrides.registers, &mut self.registers)
-            .unwrap_or_else(|| Named::unplaced(CHIP_REGISTERS.map(String::from)));
+            .unwrap_or_else(|| Named::unplaced(default_registers(layout)));
         let first = |count: usize| {
             let mut first: Vec<_> = listed.iter().take(count).cloned().collect();
             first.extend(Named::unplaced(lettered_registers(count).split_off(first.len())));
@@ -158,10 +173,7 @@ fn real_kernel(
     for weight in weights.iter().filter(|weight| weight.value != 0.0) {
         let tap = Tap { x: weight.tap.x * spacing, y: weight.tap.y * spacing, ..weight.tap };
         let value = weight.value * overrides.scale.unwrap_or(1.0);
-        check_weight(tap, value, registers).map_err(|fault| match weight.span {
-            Some(span) => fault.at(source, span),
-            None => fault.in_file(source.name()),
-        })?;
+        check_weight(tap, value, registers).map_err(|fault| located(fault, source, weight.span))?;
         if value != 0.0 {
             kernel.insert(tap, value);
         }

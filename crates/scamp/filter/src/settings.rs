@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use crate::Mode;
+
 /// The instructions that a program may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MacroSet {
@@ -60,4 +62,5 @@ pub struct Settings {
     pub macros: MacroSet,
     pub objective: Objective,
     pub dialect: Dialect,
+    pub mode: Mode,
 }

@@ -125,7 +125,7 @@ impl Instruction {
     fn if_writable(self) -> Option<Self> {
         let is_source = |operand: &Operand| match operand {
             Operand::Analog(register) => matches!(register, AnalogReg::Pix | AnalogReg::In),
-            Operand::Bit(register) => *register >= BitReg::FLAG,
+            Operand::Bit(register) => (BitReg::FLAG..=BitReg::RECT).contains(register),
             _ => false,
         };
         let is_written =

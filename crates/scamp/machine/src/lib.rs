@@ -24,7 +24,7 @@ pub use bus::{BusFault, BusStep};
 pub use check::{CheckFault, Mismatch, Verified, check};
 pub use instruction::{Instruction, Operand};
 pub use lint::{Lint, Linter};
-pub use listing::Listing;
+pub use listing::{Listing, inert};
 pub use noise::{Edge, NoiseModel};
 pub use parse::{ParsedListing, parse_listing, wrong_operands};
 pub use register::{AnalogReg, BitReg, Direction};

@@ -5,7 +5,12 @@ use std::iter::once;
 
 use planish_filter::Dialect;
 
-use crate::{AnalogReg, Instruction, Op, Operand, auke};
+use crate::{AnalogReg, BitReg, Instruction, Op, Operand, auke};
+
+/// `text` without whatever could end a comment early.
+pub fn inert(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || c == '*' || c == '\\', " ")
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
@@ -32,11 +37,8 @@ impl Listing {
     }
 
     /// The listing between its kernel markers, if the dialect has them, headed by `comments`.
-    /// Whatever could end a comment early is taken out of them.
     pub fn print(&self, dialect: &Dialect, comments: &[String]) -> String {
-        let inert = comments
-            .iter()
-            .map(|text| text.replace(|c: char| c.is_control() || c == '*' || c == '\\', " "));
+        let inert = comments.iter().map(|text| inert(text));
         let between = |begin: &str, end: &str| -> Vec<String> {
             let comments = inert.clone().map(|text| format!("/* {text} */"));
             let code = self.instructions.iter().map(|one| self.statement(one, dialect));
@@ -54,6 +56,16 @@ impl Listing {
 
     /// One instruction as a call of the SDK's, or of JSS's.
     pub fn statement(&self, instruction: &Instruction, dialect: &Dialect) -> String {
+        self.statement_naming(instruction, dialect, BitReg::name)
+    }
+
+    /// The same, with other names for the one-bit registers.
+    pub fn statement_naming<'a>(
+        &self,
+        instruction: &Instruction,
+        dialect: &Dialect,
+        bit_name: impl Fn(BitReg) -> &'a str,
+    ) -> String {
         let prefix = match dialect {
             Dialect::Jss { simulator } => format!("{simulator}."),
             _ => String::new(),
@@ -61,7 +73,7 @@ impl Listing {
         let operands = instruction.operands().iter().map(|operand| match operand {
             Operand::Analog(register) => format!("{prefix}{}", register.name(&self.registers)),
             Operand::Direction(side) => side.name().to_owned(),
-            Operand::Bit(register) => format!("{prefix}{}", register.name()),
+            Operand::Bit(register) => format!("{prefix}{}", bit_name(*register)),
             Operand::Number(number) => number.to_string(),
         });
         if let (Op::BusLists, [Operand::Number(count), ..]) =

@@ -102,6 +102,9 @@ impl BitReg {
     pub(crate) const LATCH: Self = Self(16);
     pub(crate) const COUNT: usize = 17;
 
+    /// How many registers a simulation may have beyond the chip's.
+    pub const EXTRAS: usize = u8::MAX as usize + 1 - Self::COUNT;
+
     /// The names of each register, the usual one first.
     pub const NAMES: [&[&str]; 16] = [
         &["R0", "RF"],
@@ -129,6 +132,19 @@ impl BitReg {
 
     pub fn named(name: &str) -> Option<Self> {
         Self::numbered(Self::NAMES.iter().position(|names| names.contains(&name))?)
+    }
+
+    /// A register that the chip lacks. An array must [provide](crate::Array::provide) it.
+    pub fn extra(index: usize) -> Option<Self> {
+        u8::try_from(Self::COUNT + index).ok().map(Self)
+    }
+
+    pub fn is_extra(self) -> bool {
+        self > Self::LATCH
+    }
+
+    pub fn can_be_named(self) -> bool {
+        self != Self::LATCH
     }
 
     /// The register that lets a pixel take from this side.

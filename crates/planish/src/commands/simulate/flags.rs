@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source};
+use planish_media::is_npy;
 use planish_scamp_machine::{AnalogReg, BitReg, NoiseModel, Operand, Size};
 
 const MOST_MODEL_BYTES: u64 = 1 << 16;
@@ -19,6 +20,24 @@ impl RegisterFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (name, path) = text.split_once('=').ok_or("write REG=FILE, such as A=out.png")?;
         Ok(Self { name: name.trim().into(), path: path.into() })
+    }
+
+    /// Refuses a file that cannot be written as one of `saves`.
+    pub fn check_as_save(&self, saves: &[Self]) -> Result<(), Diagnostic> {
+        let path = &self.path;
+        if saves.iter().any(|other| other.path == *path && other.name != self.name) {
+            return Err(Diagnostic::error("two registers are saved to one file")
+                .in_file(path.display())
+                .remedy("give each --save a file of its own"));
+        }
+        if !is_npy(path)
+            && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+        {
+            return Err(Diagnostic::error("a register cannot be saved in this format")
+                .in_file(path.display())
+                .remedy("end the name in .png or .npy"));
+        }
+        Ok(())
     }
 
     /// The register, given the names of the general analogue ones.

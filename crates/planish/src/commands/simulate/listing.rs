@@ -5,11 +5,11 @@ use std::path::Path;
 
 use planish_base::{Diagnostic, Source, Span};
 use planish_cfront::MOST_SOURCE_BYTES;
-use planish_filter::CHIP_REGISTERS;
 use planish_scamp_machine::{Lint, Linter, Listing, Operand, parse_listing};
 use planish_scamp_sdk::{Program, register_names};
 use serde_json::{Value, json};
 
+use crate::header::foreign_warning;
 use crate::terminal;
 
 /// Further warnings are only counted.
@@ -89,14 +89,8 @@ impl LocatedListing {
         if self.listing.instructions.is_empty() {
             warnings.give(Diagnostic::warning("the listing holds no instruction"));
         }
-        let foreign = &self.listing.registers[CHIP_REGISTERS.len()..];
-        if !foreign.is_empty() {
-            let warning = Diagnostic::warning(format!(
-                "SCAMP-5 has no analogue register {}",
-                foreign.join(", ")
-            ));
-            warnings.give(warning.remedy("on the chip, each name must stand for one of A to F"));
-        }
+        let names = self.listing.registers.iter().map(String::as_str);
+        foreign_warning(names.collect()).into_iter().for_each(|warning| warnings.give(warning));
     }
 }
 

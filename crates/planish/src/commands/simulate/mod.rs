@@ -8,6 +8,7 @@ mod kernels;
 mod listing;
 mod outputs;
 mod rig;
+mod routine;
 mod run;
 mod scenes;
 

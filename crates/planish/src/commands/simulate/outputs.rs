@@ -36,18 +36,7 @@ impl Outputs {
     ) -> Result<Self, Diagnostic> {
         let open = |save: &RegisterFile| {
             let path = save.path.clone();
-            if saves.iter().any(|other| other.path == path && other.name != save.name) {
-                return Err(Diagnostic::error("two registers are saved to one file")
-                    .in_file(path.display())
-                    .remedy("give each --save a file of its own"));
-            }
-            if !is_npy(&path)
-                && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
-            {
-                return Err(Diagnostic::error("a register cannot be saved in this format")
-                    .in_file(path.display())
-                    .remedy("end the name in .png or .npy"));
-            }
+            save.check_as_save(saves)?;
             Ok(Saved {
                 register: save.register(names)?,
                 stack: is_npy(&path).then(|| StackWriter::create(&path)).transpose()?,

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::MOST_SOURCE_BYTES;
+use planish_filter::Dialect;
 use planish_media::{Frames, is_npy};
-use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, Operand, Size};
+use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, NoiseModel, Operand, Size};
 use planish_scamp_sdk::{Program, Setup, register_names};
 
 use super::batch::Batch;
@@ -14,9 +15,10 @@ use super::flags::{self, RegisterFile};
 use super::listing::{LocatedListing, Warnings};
 use super::outputs::Outputs;
 use super::rig::Rig;
+use super::routine::Run;
 use super::scenes::Scenes;
-use crate::compilation::Compilation;
-use crate::flags::{FilterFlags, SearchFlags};
+use crate::flags::{BankFlags, FilterFlags, FilterSource, SearchFlags};
+use crate::outcome::{Compiled, Outcome};
 use crate::terminal;
 
 const CODE_EXTENSIONS: [&str; 6] = ["cpp", "hpp", "cc", "cxx", "c", "h"];
@@ -55,6 +57,8 @@ pub struct Arguments {
     filter: FilterFlags,
     #[command(flatten)]
     search: SearchFlags,
+    #[command(flatten)]
+    bank: BankFlags,
 }
 
 enum Code {
@@ -62,11 +66,15 @@ enum Code {
     Compiled(Listing, Option<AnalogReg>),
     Written(LocatedListing),
     Program(Box<Program>),
+    Routine(Box<Compiled>),
 }
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<(), Diagnostic> {
         let (model, code) = (flags::noise_model(&self.noise)?, self.code()?);
+        if let Code::Routine(compiled) = &code {
+            return self.run_routine(compiled, model, json);
+        }
         let names = code.listing().map_or_else(register_names, |listing| listing.registers.clone());
         let mut array = Array::new(self.size, names.len() as u8, model, self.search.seed);
         let loaded = self
@@ -86,6 +94,7 @@ impl Arguments {
             Code::Program(program) => {
                 program.run(&mut array, &setup, &mut rig).map(|words| (array.cost(), words))?
             }
+            Code::Routine(_) => unreachable!("it has run above"),
             Code::Written(located) => {
                 located.lint(
                     setup.loaded.iter().copied().chain(setup.input.map(Operand::Analog)),
@@ -121,13 +130,39 @@ impl Arguments {
                 };
             }
         }
-        let request = self.filter.read(self.file.as_deref())?;
-        let compilation = Compilation::new(&request, &self.search.options(&request.settings))?;
+        let request =
+            self.filter.read_any(self.file.as_deref().map(FilterSource::File), self.bank.passes)?;
+        let compilation =
+            match Outcome::new(&request, &self.search.options(&request.settings), self.bank)? {
+                Outcome::Listing(compilation) => compilation,
+                Outcome::Routine(compiled) => return Ok(Code::Routine(compiled.into())),
+            };
         terminal::note(compilation.summary());
         let listing = compilation.compiled.best.listing;
         let input =
             compilation.filter.registers.inputs.first().and_then(|name| listing.register(name));
         Ok(Code::Compiled(listing, input))
+    }
+
+    fn run_routine(
+        &self,
+        compiled: &Compiled,
+        model: NoiseModel,
+        json: bool,
+    ) -> Result<(), Diagnostic> {
+        if self.frames.is_some_and(|frames| frames > 1) || !self.set.is_empty() {
+            return Err(Diagnostic::error(
+                "this kind of filter runs on one frame, and has no controls",
+            )
+            .remedy("leave out --frames and --set"));
+        }
+        let ((report, given), mut warnings) =
+            (compiled.report(&Dialect::Scamp5), Warnings::default());
+        given.into_iter().for_each(|warning| warnings.give(warning));
+        terminal::note(report.summary);
+        let array =
+            Array::new(self.size, compiled.routine().analog.len() as u8, model, self.search.seed);
+        Run { compiled, array, warnings }.run(self.image.as_deref(), &self.load, &self.save, json)
     }
 
     fn run_listing(
@@ -148,7 +183,11 @@ impl Arguments {
     }
 }
 
-fn fill(array: &mut Array, load: &RegisterFile, names: &[String]) -> Result<Operand, Diagnostic> {
+pub fn fill(
+    array: &mut Array,
+    load: &RegisterFile,
+    names: &[String],
+) -> Result<Operand, Diagnostic> {
     let (register, size) = (load.register(names)?, array.size());
     let mut frames = Frames::open(&load.path, (size.width, size.height), false)?;
     let Some(picture) = frames.next_frame()?.filter(|_| frames.total() == 1) else {
@@ -173,7 +212,7 @@ impl Code {
             Self::Compiled(listing, _) | Self::Written(LocatedListing { listing, .. }) => {
                 Some(listing)
             }
-            Self::Program(_) => None,
+            Self::Program(_) | Self::Routine(_) => None,
         }
     }
 
@@ -185,7 +224,7 @@ impl Code {
         };
         match self {
             Self::Compiled(_, input) => input.filter(is_free),
-            Self::Program(_) => Some(AnalogReg::General(0)).filter(is_free),
+            Self::Program(_) | Self::Routine(_) => Some(AnalogReg::General(0)).filter(is_free),
             Self::Written(LocatedListing { listing, .. }) => {
                 let inputs = read_before_written(listing);
                 let first = inputs

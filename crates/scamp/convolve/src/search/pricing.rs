@@ -15,9 +15,14 @@ use crate::noise;
 use crate::problem::Problem;
 use crate::program::Operation;
 use crate::shapes::Shapes;
+use crate::substrate::Prices;
 
 /// How many times as long as the best a program may be if its length is not the objective.
 const LEEWAY: f32 = 1.5;
+/// The same where a substrate's prices, which are only estimates, stand for the objective.
+const SUBSTRATE_LEEWAY: f32 = 1.1;
+/// What a copy costs on a substrate. It is free, but a search must not wander among copies.
+const COPY_PRICE: f32 = 0.2;
 /// The part of its goal's exposure that an instruction still to be chosen is reckoned to have.
 const FUTURE_EXPOSURE: f32 = 0.8;
 /// What the chains that are not the longest count for.
@@ -33,6 +38,7 @@ pub struct Pricing<'a> {
     /// The cost of the cheapest instruction, and what a halving costs beyond that.
     unit: f32,
     halving: f32,
+    substrate: Option<Prices>,
 }
 
 impl<'a> Pricing<'a> {
@@ -42,10 +48,29 @@ impl<'a> Pricing<'a> {
             (MacroSet::All, Objective::Cycles) => (1.0, 1.5),
             _ => (1.0, 0.0),
         };
-        Self { problem, emphasis: 0.0, keeps_in_range: false, unit, halving }
+        Self { problem, emphasis: 0.0, keeps_in_range: false, unit, halving, substrate: None }
     }
 
-    fn price(&self, operation: Operation) -> f32 {
+    /// Goes the part `trust` of the way from a plain count, which the guide estimates, to the
+    /// substrate's prices.
+    pub fn trust_substrate(&mut self, trust: f32) {
+        let Some(substrate) = &self.problem.substrate else { return };
+        let Prices { moving, sum, negation, halving, doubling } = substrate.prices();
+        let [moving, sum, negation, halving, doubling] = [moving, sum, negation, halving, doubling]
+            .map(|price| 1.0 + trust * (price.max(COPY_PRICE) - 1.0));
+        self.unit = [sum, negation, halving, doubling].into_iter().fold(moving, f32::min);
+        self.substrate = Some(Prices { moving, sum, negation, halving, doubling });
+    }
+
+    fn price(&self, operation: Operation, operands: usize) -> f32 {
+        if let Some(prices) = self.substrate {
+            return match operation {
+                Operation::Half => prices.halving,
+                Operation::Negation => prices.negation,
+                _ if operands == 1 => prices.moving,
+                _ => prices.sum,
+            };
+        }
         match operation {
             Operation::Half | Operation::NegatedHalf => self.unit + self.halving,
             Operation::Negation => 1.0,
@@ -55,13 +80,17 @@ impl<'a> Pricing<'a> {
 
     /// The most that the steps of a program may cost for it to rival `best`.
     pub fn bound(&self, best: &Candidate) -> f32 {
-        let steps: f32 =
-            best.program.instructions().map(|(_, node)| self.price(node.operation)).sum();
+        let steps: f32 = best
+            .program
+            .instructions()
+            .map(|(_, node)| self.price(node.operation, node.operands.len()))
+            .sum();
         let cost = steps + crate::emit::arrivals(self.problem, &best.program) as f32;
         let by_length = matches!(self.problem.objective, Objective::Macros | Objective::Cycles);
         match (best.rank.overflows && self.keeps_in_range, by_length) {
             (true, _) => 2.0 * LEEWAY * cost + 8.0,
             (false, false) => LEEWAY * cost + 4.0,
+            (false, true) if self.substrate.is_some() => SUBSTRATE_LEEWAY * cost + 1.0,
             (false, true) => cost,
         }
     }
@@ -70,7 +99,14 @@ impl<'a> Pricing<'a> {
     pub fn charge(&self, shapes: &Shapes, before: &State, step: &Step, after: &mut State) -> bool {
         let goal = &before.goals[usize::from(step.goal)];
         if !goal.is_open() {
-            after.cost += self.price(step.operation);
+            after.cost += match (self.substrate, step.second) {
+                (Some(prices), Some(second))
+                    if second.term == step.first.term && step.operation == Operation::Sum =>
+                {
+                    prices.doubling
+                }
+                _ => self.price(step.operation, step.operands().count()),
+            };
             after.variance += goal.exposure * noise::added(self.problem.macros, step.operation);
         }
         let mut next_new = before.goals.len() - 1;

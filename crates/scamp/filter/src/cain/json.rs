@@ -86,6 +86,33 @@ impl<'a> Node<'a> {
         Ok(number as u32)
     }
 
+    pub fn count(&self, least: usize, most: usize) -> Result<usize, Diagnostic> {
+        self.within(least as f64, most as f64)?;
+        Ok(self.whole(0)? as usize)
+    }
+
+    pub fn flag(&self) -> Result<bool, Diagnostic> {
+        self.choice(&[("true", true), ("false", false)])
+    }
+
+    pub fn required(&self, key: &str) -> Result<&Self, Diagnostic> {
+        self.get(key)
+            .ok_or_else(|| self.fault(format!("there is no `{key}` here")).remedy("add it"))
+    }
+
+    /// A scalar that reads as a number or a truth value becomes one.
+    pub fn to_strict(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Scalar(text) => (text.parse::<serde_json::Value>().ok())
+                .filter(|value| value.is_number() || value.is_boolean() || value.is_null())
+                .unwrap_or_else(|| text.as_str().into()),
+            Value::List(items) => items.iter().map(Self::to_strict).collect(),
+            Value::Object(members) => (members.iter())
+                .map(|(key, value)| (key.text().unwrap_or_default(), value.to_strict()))
+                .collect(),
+        }
+    }
+
     /// The meaning of one of several words, in any case.
     pub fn choice<T: Clone>(&self, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
         let text = self.text()?.trim();

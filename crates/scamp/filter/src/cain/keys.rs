@@ -14,6 +14,10 @@ pub enum Section {
     PairGen,
     Strategy,
     OutputFormat,
+    Converters,
+    Channel,
+    Bias,
+    Activation,
 }
 
 struct Keys {
@@ -25,7 +29,7 @@ struct Keys {
     ignored: &'static str,
 }
 
-const KEYS: [Keys; 7] = [
+const KEYS: [Keys; 11] = [
     Keys {
         section: Section::Top,
         place: "at the top level",
@@ -51,7 +55,9 @@ const KEYS: [Keys; 7] = [
     Keys {
         section: Section::PairGen,
         place: "in `pairGen`",
-        used: "strategy outputFormat ops",
+        used: "strategy outputFormat ops bits regMapping scratchRegs width height bitOrder maskReg \
+               maskedReg selectReg flagReg northReg eastReg southReg westReg adc dac bias \
+               activation",
         ignored: "name configGetter threshold heuristic",
     },
     Keys {
@@ -63,8 +69,32 @@ const KEYS: [Keys; 7] = [
     Keys {
         section: Section::OutputFormat,
         place: "in `pairGen.outputFormat`",
-        used: "name simulatorName",
-        ignored: "refreshDNEWS",
+        used: "name simulatorName refreshDNEWS",
+        ignored: "",
+    },
+    Keys {
+        section: Section::Converters,
+        place: "in `adc` or `dac`",
+        used: "channels enabled",
+        ignored: "analogueScratchReg",
+    },
+    Keys {
+        section: Section::Channel,
+        place: "in a channel",
+        used: "analogueReg digitalReg bitDepth unitBit enabled",
+        ignored: "",
+    },
+    Keys {
+        section: Section::Bias,
+        place: "in `bias`",
+        used: "weights inRegisters outRegisters unitBit enabled",
+        ignored: "biasReg",
+    },
+    Keys {
+        section: Section::Activation,
+        place: "in `activation`",
+        used: "name registers enabled",
+        ignored: "",
     },
 ];
 
@@ -82,7 +112,10 @@ pub fn check(
         if !keys.all().any(|known| known == name) {
             unknown = unknown.or(Some((key, keys.judge_unknown(key, name)?)));
         } else if let Some((inner, value)) = inner_section(name).zip(object.get(name)) {
-            check(value, inner, warnings)?;
+            let objects = value.items().ok().filter(|_| inner == Section::Channel);
+            for object in objects.unwrap_or(std::slice::from_ref(value)) {
+                check(object, inner, warnings)?;
+            }
         }
     }
     warnings.extend(unknown.map(|(key, warning)| key.place(warning)));
@@ -96,6 +129,10 @@ fn inner_section(key: &str) -> Option<Section> {
         "pairGen" => Some(Section::PairGen),
         "strategy" | "above" | "below" => Some(Section::Strategy),
         "outputFormat" => Some(Section::OutputFormat),
+        "adc" | "dac" => Some(Section::Converters),
+        "channels" => Some(Section::Channel),
+        "bias" => Some(Section::Bias),
+        "activation" => Some(Section::Activation),
         _ => None,
     }
 }

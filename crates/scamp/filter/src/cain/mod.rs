@@ -1,8 +1,9 @@
-//! Cain's filter files in analogue mode.
+//! Cain's filter files.
 
 mod json;
 mod kernels;
 mod keys;
+mod modes;
 mod write;
 
 use std::num::NonZeroUsize;
@@ -22,8 +23,11 @@ pub(crate) use self::write::write;
 pub(crate) fn read(source: &Source) -> Result<Draft, Diagnostic> {
     let root = json::parse(source)?;
     let mut draft = Draft { channels: 1, ..Draft::default() };
-    check_machine(&root)?;
+    if let Some(target) = root.get("target") {
+        target.choice(&[("scamp5", ()), ("scamp-5", ()), ("scamp", ())])?;
+    }
     keys::check(&root, Section::Top, &mut draft.warnings)?;
+    draft.settings.mode = modes::read(&root)?;
     kernels::read(&root, &mut draft)?;
     draft.name = root.get("name").or(root.get("id")).map(Node::text).transpose()?.map(Into::into);
     if let Some(depth) = root.get("maxApproximationDepth") {
@@ -45,22 +49,19 @@ pub(crate) fn read(source: &Source) -> Result<Draft, Diagnostic> {
     Ok(draft)
 }
 
-fn check_machine(root: &Node) -> Result<(), Diagnostic> {
-    if let Some(target) = root.get("target") {
-        target.choice(&[("scamp5", ()), ("scamp-5", ()), ("scamp", ())])?;
-    }
-    let modes = [("analogue", true), ("analog", true), ("digital", false), ("superpixel", false)];
-    match root.get("mode") {
-        Some(mode) if !mode.choice(&modes)? => Err(mode
-            .fault(format!("{} mode is not supported", mode.text()?))
-            .remedy("use \"mode\": \"analogue\"")),
-        _ => Ok(()),
-    }
-}
-
+/// A list of names, or a list of such lists, one for each bank.
 fn register_list(list: &Node) -> Result<Vec<Named>, Diagnostic> {
-    let named = |node: &Node| Ok(Named { name: node.text()?.to_owned(), span: Some(node.span) });
-    list.items()?.iter().map(named).collect()
+    let mut names = Vec::new();
+    for (bank, item) in list.items()?.iter().enumerate() {
+        let (prefix, nodes) = match item.items() {
+            Ok(nodes) => (format!("{bank}:"), nodes),
+            Err(_) => (String::new(), std::slice::from_ref(item)),
+        };
+        for node in nodes {
+            names.push(Named { name: format!("{prefix}{}", node.text()?), span: Some(node.span) });
+        }
+    }
+    Ok(names)
 }
 
 fn read_run_config(run: &Node, draft: &mut Draft) -> Result<(), Diagnostic> {
@@ -82,7 +83,7 @@ fn read_run_config(run: &Node, draft: &mut Draft) -> Result<(), Diagnostic> {
         ])?;
     }
     if let Some(time_out) = run.get("timeOut")
-        && !time_out.choice(&[("true", true), ("false", false)])?
+        && !time_out.flag()?
     {
         let warning = Diagnostic::warning("the search keeps to its time limit all the same");
         draft.warnings.push(time_out.place(warning).remedy("give a long --time, and use Ctrl-C"));

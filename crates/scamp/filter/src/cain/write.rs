@@ -2,23 +2,25 @@
 
 use serde_json::{Value, json};
 
-use crate::{Filter, Kernel, Output, Tap};
+use crate::{Filter, Kernel, Mode, Output, Tap};
 
-pub fn write(filter: &Filter) -> String {
+pub fn write(filter: &Filter, mode: &Mode) -> String {
+    let whole = mode.whole();
     let kernels: Vec<_> = filter.outputs.iter().map(|output| entry(filter, output)).collect();
     let allocator = json!({
         "availableRegisters": filter.registers.available,
         "initialRegisters": filter.registers.inputs,
     });
-    let members = [
+    let mut members = vec![
         format!("\"name\": {}", json!(filter.name)),
         "\"target\": \"scamp5\"".to_owned(),
-        "\"mode\": \"analogue\"".to_owned(),
+        format!("\"mode\": \"{}\"", whole.map_or("analogue", |whole| whole.layout.name())),
         format!("\"maxApproximationDepth\": {}", filter.depth),
         "\"maxApproximationError\": 0".to_owned(),
         format!("\"filter\": {{\n{}\n  }}", kernels.join(",\n")),
         format!("\"registerAllocator\": {allocator}"),
     ];
+    members.extend(whole.map(|whole| format!("\"pairGen\": {}", whole.stated)));
     format!("{{\n  {}\n}}\n", members.join(",\n  "))
 }
 

@@ -121,6 +121,11 @@ impl Array {
         }
     }
 
+    /// Adds a one-bit register that the chip lacks.
+    pub fn provide(&mut self, register: BitReg) {
+        self.bits.resize(self.bits.len().max(register.index() + 1), Plane::new(self.size));
+    }
+
     pub fn size(&self) -> Size {
         self.size
     }

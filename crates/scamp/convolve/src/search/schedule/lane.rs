@@ -151,6 +151,9 @@ impl<'a> Lane<'a> {
         pricing.keeps_in_range =
             best.is_none_or(|best| !best.rank.overflows) || self.random.random_bool(0.7);
         let factor = (1 << self.random.random_range(0..4)) as f32;
+        if problem.substrate.is_some() {
+            pricing.trust_substrate(self.random.random());
+        }
         pricing.emphasis = match (problem.objective, best) {
             (Objective::Depth, _) => 0.5 * factor,
             (Objective::Noise, _) if self.task.keeps_front && self.random.random_bool(0.3) => 0.0,

@@ -1,0 +1,53 @@
+//! What a reader must know about a bank that runs in passes, or with outputs parked.
+
+use planish_convolve::Pass;
+use planish_digital::Sequence;
+use planish_filter::{Dialect, Filter};
+use serde_json::{Map, Value, json};
+
+use super::Description;
+use crate::header::{Header, counted, foreign_warning, needs, roles};
+
+pub fn describe(sequence: &Sequence, bank: &Filter, dialect: &Dialect) -> Description {
+    let Sequence { routine, passes, parked } = sequence;
+    let reads: Vec<_> = bank.registers.inputs.iter().map(String::as_str).collect();
+    let writes: Vec<_> = bank.outputs.iter().map(|output| output.register.as_str()).collect();
+    let written = routine.written();
+    let mut destroys = written.clone();
+    destroys.retain(|name| sequence.reads_out() || !writes.contains(name));
+    let border = passes.iter().map(|pass| pass.compiled.best.border).max().unwrap_or(0);
+    let mut remarks = vec![roles([&reads, &writes, &destroys]), needs(border)];
+    if sequence.reads_out() {
+        let groups: Vec<_> = passes.iter().map(|pass| pass.names.join(", ")).collect();
+        remarks.push(format!(
+            "In {}, with a read-out after each: {}.",
+            counted(passes.len(), "program"),
+            groups.join("; ")
+        ));
+    }
+    remarks.extend(parked.iter().map(|(name, error)| {
+        format!("{name} waits in one-bit registers, which changes it by at most {error}.")
+    }));
+    let last = &passes[passes.len() - 1].compiled;
+    let object = json!({
+        "reads": reads, "writes": writes, "destroys": destroys, "border": border,
+        "passes": Vec::from_iter(passes.iter().map(|pass| pass_json(pass, dialect))),
+        "parked": Map::from_iter(parked.iter().map(|(name, error)| (name.clone(), json!(error)))),
+        "stopped": last.stopped.name(),
+        "states": passes.iter().map(|pass| pass.compiled.states).sum::<u64>(),
+    });
+    let analog = written.into_iter().filter(|name| routine.analog.iter().any(|own| own == name));
+    Description { remarks, object, warnings: Vec::from_iter(foreign_warning(analog.collect())) }
+}
+
+fn pass_json(Pass { names, filter, compiled }: &Pass, dialect: &Dialect) -> Value {
+    let (listing, border) = (&compiled.best.listing, compiled.best.border);
+    let mut object = Header { filter, listing, border, remarks: Vec::new() }.to_json(dialect);
+    let homes = names
+        .iter()
+        .zip(&filter.outputs)
+        .map(|(name, output)| (name.clone(), json!(output.register)));
+    object["outputs"] = Value::Object(homes.collect());
+    object["filter"] = filter.to_json().parse().expect("a filter is written in strict JSON");
+    object
+}

@@ -1,0 +1,56 @@
+//! Feeds one parser, named by `PARSER`. It may refuse an input, but never panic, hang or fill the
+//! memory. Each refusal is rendered, since that slices the user's text.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use planish_base::{Diagnostic, Source};
+use planish_coconut::{Array, Element, Role};
+use planish_filter::{Overrides, Request};
+use planish_spu::plan::{Plan, verify};
+
+type Parser = fn(&[u8]) -> Result<(), Diagnostic>;
+
+const PARSERS: &[(&str, Parser)] = &[
+    ("filter", filter),
+    ("matrix", filter),
+    ("listing", |bytes| planish_scamp_machine::parse_listing(&text(bytes)?, &[]).map(drop)),
+    ("c", |bytes| planish_cfront::parse("input.c", text(bytes)?.text(), &Default::default()).map(drop)),
+    ("assembly", assembly),
+    ("map", |bytes| planish_connex_cc::sparse::generate(&text(bytes)?).map(drop)),
+    ("loop", |bytes| planish_coconut::check(&text(bytes)?, &Default::default()).map(drop)),
+    ("graph", |bytes| planish_modulo::Graph::parse(&text(bytes)?).map(drop)),
+    ("plan", |bytes| Plan::parse(&text(bytes)?).map(|(plan, _)| drop(verify(&plan)))),
+    ("numbers", numbers),
+];
+
+static CHOSEN: LazyLock<Parser> = LazyLock::new(|| {
+    let name = std::env::var("PARSER").unwrap_or_default();
+    PARSERS.iter().find(|(known, _)| *known == name).expect("PARSER names a parser").1
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Err(fault) = CHOSEN(bytes) {
+        assert!(!fault.to_string().is_empty());
+    }
+});
+
+fn text(bytes: &[u8]) -> Result<Source, Diagnostic> {
+    Source::decode("input", bytes)
+}
+
+/// The content chooses among Cain's JSON, a matrix as text, and `.npy`.
+fn filter(bytes: &[u8]) -> Result<(), Diagnostic> {
+    Request::from_bytes("input", bytes, &Overrides::default())?.approximate().map(drop)
+}
+
+fn assembly(bytes: &[u8]) -> Result<(), Diagnostic> {
+    drop(planish_connex_machine::decode_binary(bytes));
+    planish_connex_machine::Listing::parse(&text(bytes)?).map(drop)
+}
+
+fn numbers(bytes: &[u8]) -> Result<(), Diagnostic> {
+    let element = [Element::Real, Element::Complex, Element::Int, Element::Bool][bytes.len() % 4];
+    Array::new("x", Role::Input, element, vec![4]).read(&text(bytes)?).map(drop)
+}
