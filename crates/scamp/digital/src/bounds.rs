@@ -126,10 +126,12 @@ impl Extent {
     }
 
     fn span(&self, inputs: &RangeInclusive<i128>) -> RangeInclusive<i128> {
+        // Halving zeros drops nothing.
+        let error = if *inputs == (0..=0) { [0; 2] } else { self.error };
         let end = |side: usize, under_negative: i128, under_positive: i128| {
             let weighed = self.input[0].saturating_mul(under_negative);
             let weighed = weighed.saturating_add(self.input[1].saturating_mul(under_positive));
-            weighed.saturating_add(self.error[side] + self.constant)
+            weighed.saturating_add(error[side] + self.constant)
         };
         let (low, high) = (*inputs.start(), *inputs.end());
         let least = end(0, high, low).saturating_add(ONE - 1) >> FRACTION;
