@@ -182,6 +182,15 @@ impl Plan {
         Some(range)
     }
 
+    /// How many bits the valid range lacks to hold a byte. Twice as many if it holds only 0.
+    pub fn bits_short_of_a_byte(&self) -> f64 {
+        let byte = f64::from(u8::BITS);
+        match self.valid_range(None).map_or(1, |range| range.end() - range.start() + 1) {
+            1 => 2.0 * byte,
+            numbers => (byte - (numbers as f64).log2()).max(0.0),
+        }
+    }
+
     pub fn rounding(&self) -> f64 {
         self.outputs().map(|value| self.extents[value].rounding()).fold(0.0, f64::max)
     }
