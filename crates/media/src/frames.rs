@@ -1,18 +1,21 @@
-//! A sequence of pictures of one size: an image, a folder of them, or an `.npy` file.
+//! A sequence of pictures of one size: an image, a folder of them, an `.npy` or an IDX file.
 
 use std::path::{Path, PathBuf};
 
 use planish_base::Diagnostic;
 
+use crate::dataset::is_idx;
 use crate::npy::StackReader;
-use crate::{Picture, is_npy};
+use crate::{Dataset, Picture, is_npy};
 
 const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
 
-/// Holds one frame at a time.
+/// Holds one frame at a time, or all of an IDX file.
 pub struct Frames {
     path: PathBuf,
     stack: Option<StackReader>,
+    /// Small pictures, which are shown in the middle of a black frame.
+    cards: Option<Dataset>,
     files: Vec<PathBuf>,
     size: (usize, usize),
     fits_images: bool,
@@ -25,11 +28,15 @@ impl Frames {
     pub fn open(path: &Path, size: (usize, usize), fits_images: bool) -> Result<Self, Diagnostic> {
         let stack = is_npy(path).then(|| StackReader::open(path)).transpose()?;
         let files = if path.is_dir() { images_in(path)? } else { vec![path.into()] };
-        Ok(Self { path: path.into(), stack, files, size, fits_images, taken: 0 })
+        let cards = (fits_images && path.is_file() && is_idx(path))
+            .then(|| cards_in(path, size))
+            .transpose()?;
+        Ok(Self { path: path.into(), stack, cards, files, size, fits_images, taken: 0 })
     }
 
     pub fn total(&self) -> usize {
-        self.stack.as_ref().map_or(self.files.len(), |stack| stack.frames)
+        let files = self.cards.as_ref().map_or(self.files.len(), |cards| cards.shape[0]);
+        self.stack.as_ref().map_or(files, |stack| stack.frames)
     }
 
     pub fn next_frame(&mut self) -> Result<Option<Picture>, Diagnostic> {
@@ -37,9 +44,10 @@ impl Frames {
             return Ok(None);
         }
         let path = self.files.get(self.taken).unwrap_or(&self.path);
-        let picture = match &mut self.stack {
-            Some(stack) => stack.read()?,
-            None => Picture::read_image(path, self.fits_images.then_some(self.size))?,
+        let picture = match (&mut self.stack, &self.cards) {
+            (Some(stack), _) => stack.read()?,
+            (None, Some(cards)) => centred(cards, self.taken, self.size),
+            (None, None) => Picture::read_image(path, self.fits_images.then_some(self.size))?,
         };
         self.taken += 1;
         let (Picture { width, height, .. }, (across, down)) = (&picture, self.size);
@@ -53,6 +61,31 @@ impl Frames {
         }
         Ok(Some(picture))
     }
+}
+
+fn cards_in(path: &Path, (width, height): (usize, usize)) -> Result<Dataset, Diagnostic> {
+    let cards = Dataset::read(path)?;
+    if matches!(cards.shape[..], [_, rows, columns] if rows <= height && columns <= width)
+        && !cards.is_real
+    {
+        return Ok(cards);
+    }
+    Err(Diagnostic::error(format!(
+        "these are not pictures that fit the array: the shape is {:?}",
+        cards.shape
+    ))
+    .in_file(path.display())
+    .remedy(format!("give grey levels, in pictures of at most {width}x{height}")))
+}
+
+fn centred(cards: &Dataset, index: usize, (width, height): (usize, usize)) -> Picture {
+    let (rows, columns) = (cards.shape[1], cards.shape[2]);
+    let corner = (height - rows) / 2 * width + (width - columns) / 2;
+    let mut levels = vec![0; width * height];
+    for (at, level) in cards.values[index * rows * columns..][..rows * columns].iter().enumerate() {
+        levels[corner + at / columns * width + at % columns] = *level as u8;
+    }
+    Picture::from_levels(width, height, &levels)
 }
 
 /// In the order that a person numbers them: `2.png` comes before `10.png`.

@@ -12,7 +12,7 @@ use crate::{MOST_PIXELS_A_SIDE, Picture};
 
 /// NumPy pads a header to a multiple of 64 bytes, and three sizes always fit in this many.
 const HEADER_BYTES: usize = 128;
-const MOST_HEADER_BYTES: u64 = 4096;
+pub(crate) const MOST_HEADER_BYTES: u64 = 4096;
 
 pub fn is_npy(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
@@ -27,9 +27,7 @@ pub(crate) struct StackReader {
     pub frames: usize,
     height: usize,
     width: usize,
-    element_bytes: usize,
-    decode: Decode,
-    is_big_endian: bool,
+    element: Element,
     is_by_columns: bool,
 }
 
@@ -39,17 +37,50 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
         .remedy("save finite float32 values with numpy.save, shaped (rows, columns) or (frames, rows, columns)")
 }
 
-/// Bytes are refused: they could be levels of 0..255 or values.
-fn element_type(name: &str) -> Option<(usize, Decode)> {
-    Some(match name {
-        "f4" => (4, |bytes| f32::from_bits(u64::from_le_bytes(*bytes) as u32)),
-        "f8" => (8, |bytes| f64::from_le_bytes(*bytes) as f32),
-        "i1" | "b1" => (1, |bytes| f32::from(bytes[0] as i8)),
-        "i2" => (2, |bytes| f32::from(i64::from_le_bytes(*bytes) as i16)),
-        "i4" => (4, |bytes| i64::from_le_bytes(*bytes) as i32 as f32),
-        "i8" => (8, |bytes| i64::from_le_bytes(*bytes) as f32),
-        _ => return None,
-    })
+/// How one value is stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Element {
+    pub bytes: usize,
+    pub is_real: bool,
+    is_unsigned: bool,
+    is_big_endian: bool,
+    decode: Decode,
+}
+
+impl Element {
+    pub(crate) fn of(header: &NpyHeader) -> Result<Self, String> {
+        match header.dtype() {
+            DType::Plain(name) => Self::named(&name.to_string()),
+            _ => Err("its elements are records".into()),
+        }
+    }
+
+    /// By NumPy's name, such as `<f4`.
+    pub(crate) fn named(name: &str) -> Result<Self, String> {
+        let (bytes, decode): (usize, Decode) = match &name[1..] {
+            "f4" => (4, |bytes| f32::from_bits(u64::from_le_bytes(*bytes) as u32)),
+            "f8" => (8, |bytes| f64::from_le_bytes(*bytes) as f32),
+            "i1" | "b1" => (1, |bytes| f32::from(bytes[0] as i8)),
+            "i2" => (2, |bytes| f32::from(i64::from_le_bytes(*bytes) as i16)),
+            "i4" => (4, |bytes| i64::from_le_bytes(*bytes) as i32 as f32),
+            "i8" => (8, |bytes| i64::from_le_bytes(*bytes) as f32),
+            kind @ ("u1" | "u2" | "u4" | "u8") => {
+                (usize::from(kind.as_bytes()[1] - b'0'), |bytes| u64::from_le_bytes(*bytes) as f32)
+            }
+            _ => return Err(format!("its elements are {name}")),
+        };
+        let (is_real, is_unsigned) = (name.contains('f'), name.contains('u'));
+        Ok(Self { bytes, is_real, is_unsigned, is_big_endian: name.starts_with('>'), decode })
+    }
+
+    pub(crate) fn at(self, bytes: &[u8], index: usize) -> f32 {
+        let mut element = [0; 8];
+        element[..self.bytes].copy_from_slice(&bytes[index * self.bytes..][..self.bytes]);
+        if self.is_big_endian {
+            element[..self.bytes].reverse();
+        }
+        (self.decode)(&element)
+    }
 }
 
 impl StackReader {
@@ -57,15 +88,14 @@ impl StackReader {
         let mut file = BufReader::new(File::open(path).map_err(|cause| unreadable(path, cause))?);
         let header = NpyHeader::from_reader((&mut file).take(MOST_HEADER_BYTES))
             .map_err(|cause| unreadable(path, cause))?;
-        let name = if let DType::Plain(name) = header.dtype() {
-            name.to_string()
-        } else {
-            "a record".into()
-        };
-        let Some((element_bytes, decode)) = element_type(&name[1..]) else {
-            let hint = if name.ends_with("u1") { "; subtract 128 from grey levels" } else { "" };
-            return Err(unreadable(path, format!("its elements are {name}{hint}")));
-        };
+        let element = Element::of(&header).map_err(|cause| unreadable(path, cause))?;
+        // They could be levels of 0..255, or values.
+        if element.is_unsigned {
+            return Err(unreadable(
+                path,
+                "its elements are unsigned; subtract 128 from grey levels",
+            ));
+        }
         let is_by_columns = header.order() == Order::Fortran;
         let sides = 1..=u64::from(MOST_PIXELS_A_SIDE);
         let shape = match *header.shape() {
@@ -83,22 +113,11 @@ impl StackReader {
                 format!("its shape is {:?}, in {:?} order", header.shape(), header.order()),
             ));
         };
-        let is_big_endian = name.starts_with('>');
-        Ok(Self {
-            path: path.into(),
-            file,
-            frames,
-            height,
-            width,
-            element_bytes,
-            decode,
-            is_big_endian,
-            is_by_columns,
-        })
+        Ok(Self { path: path.into(), file, frames, height, width, element, is_by_columns })
     }
 
     pub(crate) fn read(&mut self) -> Result<Picture, Diagnostic> {
-        let (width, height, size) = (self.width, self.height, self.element_bytes);
+        let (width, height, size) = (self.width, self.height, self.element.bytes);
         let mut bytes = Vec::new();
         let read = (&mut self.file).take((width * height * size) as u64).read_to_end(&mut bytes);
         if read.map_err(|cause| unreadable(&self.path, cause))? < width * height * size {
@@ -107,18 +126,12 @@ impl StackReader {
         let value = |pixel: usize| {
             let index =
                 if self.is_by_columns { pixel % width * height + pixel / width } else { pixel };
-            let mut element = [0; 8];
-            element[..size].copy_from_slice(&bytes[index * size..][..size]);
-            if self.is_big_endian {
-                element[..size].reverse();
-            }
-            (self.decode)(&element)
+            self.element.at(&bytes, index)
         };
-        let is_native = size == 4 && !self.is_big_endian && !self.is_by_columns;
-        let native =
-            |word: &[u8; 4]| (self.decode)(&u64::from(u32::from_le_bytes(*word)).to_le_bytes());
+        let is_native =
+            size == 4 && self.element.is_real && !self.element.is_big_endian && !self.is_by_columns;
         let values: Vec<f32> = if is_native {
-            bytes.as_chunks().0.iter().map(native).collect()
+            bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
         } else {
             (0..width * height).map(value).collect()
         };
@@ -167,13 +180,21 @@ impl StackWriter {
     }
 
     /// Unless `as_stack`, a single frame gets two dimensions.
-    pub fn finish(mut self, as_stack: bool) -> Result<(), Diagnostic> {
-        let frames =
-            if as_stack || self.frames != 1 { format!("{}, ", self.frames) } else { String::new() };
-        let fields = format!(
-            "{{'descr': '<f4', 'fortran_order': False, 'shape': ({frames}{}, {}), }}",
-            self.size.0, self.size.1
-        );
+    pub fn finish(self, as_stack: bool) -> Result<(), Diagnostic> {
+        let shape = [self.frames, self.size.0, self.size.1];
+        let skipped = usize::from(!as_stack && self.frames == 1);
+        self.finish_as(&shape[skipped..])
+    }
+
+    /// Each frame becomes one row.
+    pub fn finish_as_rows(self) -> Result<(), Diagnostic> {
+        let shape = [self.frames, self.size.0 * self.size.1];
+        self.finish_as(&shape)
+    }
+
+    fn finish_as(mut self, shape: &[usize]) -> Result<(), Diagnostic> {
+        let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+        let fields = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape}), }}");
         let text = format!("{fields:0$}\n", HEADER_BYTES - 11);
         let header =
             [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()]

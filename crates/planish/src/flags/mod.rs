@@ -8,7 +8,7 @@ mod search;
 pub use self::bank::BankFlags;
 pub use self::dialect::DialectFlag;
 pub use self::filter::{FilterFlags, FilterSource};
-pub use self::search::SearchFlags;
+pub use self::search::{SearchFlags, thread_count};
 
 /// A wrong command line that shows only once the filter is read.
 pub fn conflict(message: &str) -> clap::Error {
@@ -16,7 +16,7 @@ pub fn conflict(message: &str) -> clap::Error {
 }
 
 /// A finite decimal number or fraction.
-fn number(text: &str) -> Result<f64, String> {
+pub fn number(text: &str) -> Result<f64, String> {
     planish_filter::parse_number(text).map_err(|fault| fault.message().to_owned())
 }
 

@@ -80,12 +80,17 @@ fn seconds(text: &str) -> Result<Duration, String> {
     }
 }
 
-fn thread_count() -> impl TypedValueParser<Value = NonZeroUsize> {
+pub fn thread_count() -> impl TypedValueParser<Value = NonZeroUsize> {
     let count = clap::value_parser!(u16).range(1..=limits::THREADS as i64);
     count.try_map(|count| NonZeroUsize::try_from(usize::from(count)))
 }
 
 impl SearchFlags {
+    /// The same flags, with a budget of `states` unless they state one.
+    pub fn or_work(&self, states: u64) -> Self {
+        Self { work: self.work.or(self.time.is_none().then_some(states)), ..self.clone() }
+    }
+
     /// The flags, laid over what a filter file says.
     pub fn options(&self, settings: &Settings) -> Options<'static> {
         self.checked(settings).unwrap_or_else(|conflict| conflict.exit())

@@ -21,12 +21,20 @@ pub struct Display {
     pub title: String,
     /// Grey levels, north row first.
     pub levels: Vec<u8>,
+    /// Whether it shows a one-bit register, with 1 as white.
+    pub is_bits: bool,
+}
+
+/// How numbers that are sent to a display are printed.
+pub fn posted_line(title: &str, numbers: &[i64]) -> String {
+    numbers.iter().fold(format!("[{title}]"), |line, number| line + &format!(" {number}")) + "\n"
 }
 
 #[derive(Default)]
 struct Window {
     title: String,
     levels: Option<Vec<u8>>,
+    is_bits: bool,
     /// The corners of outlines to draw over the picture.
     marks: Vec<[Point; 2]>,
 }
@@ -57,6 +65,7 @@ impl Displays {
             .map(|(number, window)| Display {
                 number,
                 title: window.title.clone(),
+                is_bits: window.is_bits && window.marks.is_empty(),
                 levels: window.render(size),
             })
             .collect()
@@ -102,7 +111,9 @@ impl Runner<'_> {
         match call.name() {
             "vs_gui_add_display" => return self.add_display(call.text(0)?),
             "scamp5_output_image" => {
-                self.displays.window(call.int(1))?.levels = Some(self.image(call)?)
+                let levels = Some(self.image(call)?);
+                let window = self.displays.window(call.int(1))?;
+                (window.levels, window.is_bits) = (levels, call.structure(0) == Some("dreg_t"));
             }
             "scamp5_output_bitstack_begin" => self.displays.stack = (call.int(0), Vec::new()),
             "scamp5_output_bitstack_bit" => {
@@ -136,6 +147,9 @@ impl Runner<'_> {
                 self.displays.window(call.int(0))?.marks.extend(marks);
             }
             "vs_post_set_channel" => self.displays.channel = call.int(0),
+            "vs_post_int8" => self.post(call, 8)?,
+            "vs_post_int16" => self.post(call, 16)?,
+            "vs_post_int32" => self.post(call, 32)?,
             _ => {
                 return Ok(self
                     .message(call)?
@@ -167,36 +181,30 @@ impl Runner<'_> {
     }
 
     fn message(&mut self, call: &Call<'_, '_>) -> Result<Option<Vec<u8>>, Stop> {
-        let bits = match call.name() {
+        Ok(Some(match call.name() {
             "vs_post_text" => {
                 let rest = call.external.arguments.get(1..).unwrap_or_default();
                 let text =
                     planish_cfront::format(call.interpreter.memory(), call.pointer(0), rest)?;
                 // This text is a command that clears the PC's console.
-                return Ok(Some(if text == b"!clear" { Vec::new() } else { text }));
+                if text == b"!clear" { Vec::new() } else { text }
             }
             "vs_gui_display_text" => {
                 let title = &self.displays.window(call.int(0))?.title;
-                return Ok(Some(
-                    format!("[{title}] at {}, {}: {}\n", call.int(1), call.int(2), call.text(3)?)
-                        .into(),
-                ));
+                format!("[{title}] at {}, {}: {}\n", call.int(1), call.int(2), call.text(3)?).into()
             }
-            "vs_post_int8" => 8,
-            "vs_post_int16" => 16,
-            "vs_post_int32" => 32,
             _ => return Ok(None),
+        }))
+    }
+
+    fn post(&mut self, call: &Call<'_, '_>, bits: u8) -> Result<(), Stop> {
+        let number = |index: i64| {
+            let place = call.pointer(0).add(index * i64::from(bits / 8));
+            Ok(call.interpreter.load(place, &Type::int(bits, true))?.int())
         };
-        let mut line = format!(
-            "[{}]",
-            self.displays.window(self.displays.channel).map_or("", |window| &window.title)
-        );
-        for index in 0..call.int(1) * call.int(2) {
-            let value = call
-                .interpreter
-                .load(call.pointer(0).add(index * i64::from(bits / 8)), &Type::int(bits, true))?;
-            line += &format!(" {}", value.int());
-        }
-        Ok(Some((line + "\n").into()))
+        let numbers =
+            (0..call.int(1) * call.int(2)).map(number).collect::<Result<Vec<_>, Stop>>()?;
+        let title = self.displays.window(self.displays.channel).map_or("", |window| &window.title);
+        Ok(self.stage.post(title, &numbers)?)
     }
 }

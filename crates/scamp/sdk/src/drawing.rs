@@ -6,16 +6,23 @@ use planish_scamp_machine::{BitReg, Operand, Point};
 use crate::arguments::{Call, Handled, fault};
 use crate::runner::Runner;
 
+fn is_within(place: i64, one_end: i64, other_end: i64) -> bool {
+    (one_end.min(other_end)..=one_end.max(other_end)).contains(&place)
+}
+
+fn is_like(place: i64, pattern: i64, ignored: i64) -> bool {
+    (place ^ pattern) & !ignored & 0xff == 0
+}
+
 /// Whether `point` is in the rectangle with these corners.
 pub(crate) fn is_between(point: Point, first: Point, last: Point) -> bool {
-    let within = |value, a: i64, b: i64| (a.min(b)..=a.max(b)).contains(&value);
-    within(point.row, first.row, last.row) && within(point.column, first.column, last.column)
+    is_within(point.row, first.row, last.row) && is_within(point.column, first.column, last.column)
 }
 
 /// Whether `point` equals `pattern` in every bit that `ignored` does not have.
 pub(crate) fn matches(point: Point, pattern: Point, ignored: Point) -> bool {
-    (point.row ^ pattern.row) & !ignored.row & 0xff == 0
-        && (point.column ^ pattern.column) & !ignored.column & 0xff == 0
+    is_like(point.row, pattern.row, ignored.row)
+        && is_like(point.column, pattern.column, ignored.column)
 }
 
 fn is_on_line(point: Point, first: Point, last: Point) -> bool {
@@ -34,18 +41,12 @@ impl Runner<'_> {
     pub(crate) fn drawing(&mut self, call: &Call<'_, '_>) -> Handled {
         let [first, second, third, fourth] = [0, 1, 2, 3].map(|index| call.point(index));
         match call.name() {
-            "scamp5_load_rect" => {
-                self.load(call.bit(0)?, |point, _| is_between(point, second, fourth))
-            }
-            "scamp5_load_pattern" => {
-                self.load(call.bit(0)?, |point, _| matches(point, second, fourth))
-            }
+            "scamp5_load_rect" => self.cross(call.bit(0)?, is_within, [second, fourth], false),
+            "scamp5_load_pattern" => self.cross(call.bit(0)?, is_like, [second, fourth], false),
             "scamp5_draw_begin" => self.canvas = Some(call.bit(0)?),
             "scamp5_draw_end" => self.canvas = None,
             "scamp5_draw_negate" => self.load(self.canvas()?, |_, old| !old),
-            "scamp5_draw_rect" => {
-                self.load(self.canvas()?, |point, old| old || is_between(point, first, third))
-            }
+            "scamp5_draw_rect" => self.cross(self.canvas()?, is_within, [first, third], true),
             "scamp5_draw_line" => {
                 self.load(self.canvas()?, |point, old| old || is_on_line(point, first, third))
             }
@@ -60,6 +61,23 @@ impl Runner<'_> {
     fn canvas(&self) -> Result<BitReg, Stop> {
         self.canvas
             .ok_or_else(|| fault("no register is being drawn in", "call scamp5_draw_begin first"))
+    }
+
+    /// Draws where the rows that pass `test` with these two points cross the columns that do.
+    fn cross(
+        &mut self,
+        register: BitReg,
+        test: fn(i64, i64, i64) -> bool,
+        [a, b]: [Point; 2],
+        keeps: bool,
+    ) {
+        let rows = |row| test(row, a.row, b.row);
+        self.array.draw_crossings(
+            register,
+            [&rows, &|column| test(column, a.column, b.column)],
+            keeps,
+        );
+        self.linter.loaded(Operand::Bit(register));
     }
 
     fn load(&mut self, register: BitReg, shape: impl Fn(Point, bool) -> bool) {

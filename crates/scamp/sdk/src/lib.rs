@@ -1,5 +1,5 @@
 //! Runs programs written for the SCAMP-5 vendor's SDK: the host's C++ in an interpreter, and the
-//! kernel blocks and host calls on the simulated array.
+//! kernel blocks and host calls on the simulated array. [`write`] writes such programs.
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
 
@@ -18,8 +18,9 @@ use planish_base::{Diagnostic, Source};
 use planish_cfront::{Callee, ExprKind, Node, Span};
 use planish_scamp_machine::{AnalogReg, Array, Instruction, NoiseModel, Operand, Size};
 
-pub use displays::Display;
+pub use displays::{Display, posted_line};
 pub use header::register_names;
+pub use runner::MOST_CYCLES_A_FRAME;
 use runner::Runner;
 
 /// The calls that take a picture.
@@ -32,6 +33,12 @@ pub trait Stage {
     fn frame_done(&mut self, array: &Array, displays: &[Display]) -> Result<(), Diagnostic>;
     fn print(&mut self, text: &[u8]);
     fn warn(&mut self, warning: Diagnostic);
+
+    /// Numbers that the program sends to the display with this title.
+    fn post(&mut self, title: &str, numbers: &[i64]) -> Result<(), Diagnostic> {
+        self.print(posted_line(title, numbers).as_bytes());
+        Ok(())
+    }
 }
 
 /// How a run starts.

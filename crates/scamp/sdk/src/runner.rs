@@ -14,7 +14,7 @@ use crate::displays::Displays;
 use crate::{Setup, Stage, register_names};
 
 /// Limits on one frame, which end a loop that never reaches the next.
-const MOST_CYCLES_A_FRAME: u64 = 1_000_000;
+pub const MOST_CYCLES_A_FRAME: u64 = 1_000_000;
 const MOST_READOUT_MICROSECONDS_A_FRAME: f64 = 1e6;
 const MOST_HOST_STEPS_A_FRAME: u64 = 200_000_000;
 /// A shorter block does not repay a copy of the array; a longer one is watched for the limits.

@@ -1,14 +1,24 @@
 //! Whole programs for SCAMP-5.
 
+mod cost;
+mod net;
+mod net_report;
+
 use planish_base::Diagnostic;
 
 use super::Verdict;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Compile a neural network in an ONNX file for SCAMP-5, and measure its accuracy
+    Net(Box<net::Arguments>),
+}
 
 impl Command {
-    pub fn run(self, _json: bool) -> Result<Verdict, Diagnostic> {
-        match self {}
+    pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
+        match self {
+            Self::Net(arguments) => arguments.run(json),
+        }
+        .map(|()| Verdict::Yes)
     }
 }

@@ -3,7 +3,7 @@
 mod batch;
 mod check;
 mod explain;
-mod flags;
+pub(super) mod flags;
 mod kernels;
 mod listing;
 mod outputs;

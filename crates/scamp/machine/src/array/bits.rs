@@ -2,7 +2,6 @@
 
 use super::Array;
 use super::plane::Plane;
-use crate::step::FLOOD_REACH;
 use crate::{BitReg, Direction};
 
 impl Array {
@@ -38,26 +37,6 @@ impl Array {
             result.merge(&offered, (0, 0), |so_far, bit| so_far | bit);
         }
         result
-    }
-
-    /// Visits only the front of the flood, which moves one pixel each round.
-    pub(super) fn flood(&mut self, edge: bool) {
-        let first = self.taken(BitReg::MASKED, edge).pixels();
-        let mut front: Vec<usize> = (0..first.len()).filter(|pixel| first[*pixel] != 0).collect();
-        let mut flooded = std::mem::take(&mut self.bits[BitReg::MASKED.index()]);
-        let is_set = |register: BitReg, pixel| self.bits[register.index()].at(pixel, (0, 0)) != 0;
-        for _ in 0..FLOOD_REACH {
-            for pixel in std::mem::take(&mut front) {
-                if flooded.at(pixel, (0, 0)) == 0 && is_set(BitReg::MASK, pixel) {
-                    flooded.set(pixel, 1);
-                    front.extend(Direction::ALL.into_iter().filter_map(|side| {
-                        let taker = self.size.neighbour(pixel, side.opposite().step())?;
-                        is_set(BitReg::chooser(side), taker).then_some(taker)
-                    }));
-                }
-            }
-        }
-        self.bits[BitReg::MASKED.index()] = flooded;
     }
 
     pub(super) fn store(&mut self, to: BitReg, result: &Plane<u8>) {

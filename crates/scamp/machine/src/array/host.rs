@@ -1,6 +1,7 @@
 //! The host's calls that draw into the array and read it out, each with its cost.
 
 use super::Array;
+use super::plane::Plane;
 use crate::{AnalogReg, BitReg};
 
 /// Fitted to the sparse sums: about 14 us for 16 readings and 28 us for 64.
@@ -44,6 +45,29 @@ impl Array {
             }
         }
         self.store(register, &drawn);
+        self.cycles += CYCLES_PER_DRAWING;
+    }
+
+    /// [`Self::draw`], but quick, for a shape that is where some rows cross some columns. The
+    /// other pixels are cleared, or kept.
+    pub fn draw_crossings(
+        &mut self,
+        register: BitReg,
+        [rows, columns]: [&dyn Fn(i64) -> bool; 2],
+        keeps: bool,
+    ) {
+        let mut result =
+            if keeps { self.bits[register.index()].clone() } else { Plane::new(self.size) };
+        let line: Vec<u8> =
+            (0..self.size.width).map(|x| columns(self.point(x).column).into()).collect();
+        for y in (0..self.size.height).filter(|y| rows(*y as i64)) {
+            result
+                .row_mut(y, 0..line.len())
+                .iter_mut()
+                .zip(&line)
+                .for_each(|(bit, drawn)| *bit |= drawn);
+        }
+        self.store(register, &result);
         self.cycles += CYCLES_PER_DRAWING;
     }
 

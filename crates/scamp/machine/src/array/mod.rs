@@ -6,6 +6,7 @@
 mod analog;
 mod bank;
 mod bits;
+mod flood;
 mod fuse;
 mod host;
 mod plane;

@@ -129,17 +129,6 @@ impl<T: Copy + Default> Plane<T> {
         &mut self.values[self.origin + y * self.stride + columns.start..][..columns.len()]
     }
 
-    /// What `pixel` sees at `shift` from itself.
-    pub(super) fn at(&self, pixel: usize, shift: Shift) -> T {
-        let x = pixel % self.width;
-        self.row(pixel / self.width, x..x + 1, shift)[0]
-    }
-
-    pub(super) fn set(&mut self, pixel: usize, value: T) {
-        let x = pixel % self.width;
-        self.row_mut(pixel / self.width, x..x + 1)[0] = value;
-    }
-
     /// Replaces each value by `merge` of it and what it sees in `other` at `shift`.
     pub(super) fn merge<U: Copy + Default>(
         &mut self,

@@ -159,14 +159,36 @@ impl Code {
         self.0.push(Statement::Scope { head, body, times: None, is_loop: true });
     }
 
+    /// Sends `count` numbers of type `int32_t` to a display.
+    pub fn post(&mut self, display: &str, numbers: &str, count: usize) {
+        self.call("vs_post_set_channel", &[&display]);
+        self.call("vs_post_int32", &[&numbers, &1, &count]);
+    }
+
     /// The array cycles of the statements that are certain to run.
     pub fn cycles(&self) -> usize {
-        let cycles = |statement: &Statement| match statement {
+        self.total(&|statement| match statement {
             Statement::Array(instruction) => instruction.cycles(),
-            Statement::Comment(_) => 0,
             Statement::Host(_, cycles) => *cycles,
-            Statement::Scope { body, times, .. } => times.unwrap_or(0) * body.cycles(),
+            _ => 0,
+        })
+    }
+
+    /// How often its instructions write an analogue register, masked or not.
+    pub fn analog_writes(&self) -> usize {
+        self.total(&|statement| match statement {
+            Statement::Array(instruction) => {
+                instruction.bus_steps().map(|step| step.writes.len()).sum()
+            }
+            _ => 0,
+        })
+    }
+
+    fn total(&self, measure: &dyn Fn(&Statement) -> usize) -> usize {
+        let of_one = |statement: &Statement| match statement {
+            Statement::Scope { body, times, .. } => times.unwrap_or(0) * body.total(measure),
+            _ => measure(statement),
         };
-        self.0.iter().map(cycles).sum()
+        self.0.iter().map(of_one).sum()
     }
 }

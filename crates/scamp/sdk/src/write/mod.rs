@@ -4,10 +4,12 @@
 //! instructions becomes kernel blocks, which together never pass the 1,024-word store.
 
 mod code;
+mod host;
 mod print;
 mod store;
 
 pub use code::{AsOperand, Code, Pattern, quoted};
+pub use host::{Dense, HostWork, Vector, table};
 
 use store::Store;
 
@@ -31,6 +33,13 @@ pub struct Written {
     pub recorded_words: usize,
     /// The words of the blocks that are recorded anew each time they run.
     pub dynamic_words: usize,
+}
+
+impl Code {
+    /// Its text alone, with no heading or `main`.
+    pub fn text(&self) -> String {
+        print::statements(self, &Store::plan(self))
+    }
 }
 
 impl SourceFile {

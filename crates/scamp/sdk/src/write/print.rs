@@ -17,9 +17,14 @@ struct Printer<'a> {
     depth: usize,
 }
 
+pub(super) fn statements(code: &Code, store: &Store) -> String {
+    let mut printer = Printer::new(store);
+    printer.code(code);
+    printer.text
+}
+
 pub(super) fn file(heading: &[String], code: &Code, store: &Store) -> String {
-    let listing = Listing { registers: register_names(), instructions: Vec::new() };
-    let mut printer = Printer { store, listing, text: String::new(), depth: 0 };
+    let mut printer = Printer::new(store);
     heading.iter().for_each(|line| printer.comment(line));
     printer.lines("#include <scamp5.hpp>\nusing namespace SCAMP5_PE;");
     for number in (0..store.blocks.len()).filter(|number| store.is_shared(*number)) {
@@ -33,7 +38,12 @@ pub(super) fn file(heading: &[String], code: &Code, store: &Store) -> String {
     printer.text
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(store: &'a Store) -> Self {
+        let listing = Listing { registers: register_names(), instructions: Vec::new() };
+        Self { store, listing, text: String::new(), depth: 0 }
+    }
+
     fn lines(&mut self, text: &str) {
         for line in text.split('\n') {
             let indent = INDENT.repeat(if line.is_empty() { 0 } else { self.depth });

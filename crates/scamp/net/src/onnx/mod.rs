@@ -1,0 +1,221 @@
+//! Reads an ONNX model as a chain of layers, by running its nodes on constants and [`Flow`]s.
+
+mod constants;
+mod flow;
+mod layers;
+mod node;
+mod proto;
+mod rearrange;
+mod sliding;
+mod stored;
+mod tensor;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use planish_base::{Diagnostic, read_bytes};
+use prost::Message;
+
+use crate::network::{Network, Operation, Shape};
+use flow::Flow;
+use node::{Node, Value, printable};
+use stored::Files;
+
+const MOST_MODEL_BYTES: u64 = 64 << 20;
+/// In all tensors together, which bounds the time and the memory of reading.
+const MOST_ELEMENTS_IN_ALL: usize = 1 << 25;
+/// How many unsupported nodes an error names.
+const MOST_NAMED: usize = 8;
+const SUPPORTED: &str = "build the model as a chain of Conv, BatchNormalization, Relu, MaxPool, \
+    AveragePool, Flatten or Reshape, Gemm or MatMul, and Softmax, and export it in floating point";
+
+/// Why a node or a tensor cannot be taken.
+pub struct Fault(String);
+
+fn refuse<T>(cause: impl Into<String>) -> Result<T, Fault> {
+    Err(Fault(cause.into()))
+}
+
+impl Fault {
+    fn of(self, what: String) -> Diagnostic {
+        Diagnostic::error(format!("{what}: {}", self.0)).remedy(SUPPORTED)
+    }
+}
+
+impl Network {
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let bytes = read_bytes(path, MOST_MODEL_BYTES)?;
+        Self::from_onnx(&bytes, path.parent()).map_err(|error| error.in_file(path.display()))
+    }
+
+    /// `folder` is where weights are sought that the model keeps in other files.
+    pub fn from_onnx(bytes: &[u8], folder: Option<&Path>) -> Result<Self, Diagnostic> {
+        let graph = proto::Model::decode(bytes).ok().and_then(|model| model.graph);
+        let Some((graph, output)) =
+            graph.as_ref().and_then(|g| Some((g, &g.outputs.first()?.name)))
+        else {
+            return Err(Diagnostic::error("this is not an ONNX model, or it is cut short")
+                .remedy("export it again, such as with torch.onnx.export or tf2onnx"));
+        };
+        let nodes = needed_nodes(graph, output);
+        check_kinds(&nodes)?;
+        let mut reader = Reader::new(graph, folder)?;
+        for node in nodes {
+            reader.run(node).map_err(|fault| fault.of(format!("node {}", describe(node))))?;
+        }
+        reader.finish(output).map_err(|fault| fault.of("the model's output".into()))
+    }
+}
+
+fn describe(node: &proto::Node) -> String {
+    format!("`{}` ({})", node.label(), printable(&node.kind))
+}
+
+/// Those that `output` depends on, in the model's order.
+fn needed_nodes<'a>(graph: &'a proto::Graph, output: &'a String) -> Vec<&'a proto::Node> {
+    let (mut needed, mut nodes) = (HashSet::from([output]), Vec::new());
+    for node in graph.nodes.iter().rev() {
+        if node.outputs.iter().any(|name| needed.contains(name)) {
+            needed.extend(node.inputs.iter().filter(|name| !name.is_empty()));
+            nodes.push(node);
+        }
+    }
+    nodes.reverse();
+    nodes
+}
+
+fn check_kinds(nodes: &[&proto::Node]) -> Result<(), Diagnostic> {
+    let is_known = |node: &proto::Node| {
+        let mut known = layers::KINDS.iter().chain(&rearrange::KINDS).chain(&constants::KINDS);
+        matches!(&*node.domain, "" | "ai.onnx") && known.any(|kind| *kind == node.kind)
+    };
+    let mut kinds = HashSet::new();
+    let unknown = nodes.iter().filter(|node| !is_known(node) && kinds.insert(&node.kind));
+    match unknown.take(MOST_NAMED).map(|node| describe(node)).collect::<Vec<_>>() {
+        named if named.is_empty() => Ok(()),
+        named => Err(Fault(named.join(", ")).of("unsupported node".into())),
+    }
+}
+
+struct Reader<'a> {
+    network: Network,
+    values: HashMap<&'a str, Value>,
+    files: Files<'a>,
+    batch: i64,
+    elements: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(graph: &'a proto::Graph, folder: Option<&'a Path>) -> Result<Self, Diagnostic> {
+        let network = Network { input: Shape::flat(1), layers: Vec::new(), softmax: None };
+        let (values, files) = (HashMap::new(), Files::new(folder));
+        let mut reader = Self { network, values, files, batch: 1, elements: 0 };
+        for stored in &graph.initializers {
+            let constant = reader.files.decode(stored);
+            let kept =
+                constant.and_then(|constant| reader.keep(&stored.name, Value::Constant(constant)));
+            kept.map_err(|fault| fault.of(format!("tensor `{}`", printable(&stored.name))))?;
+        }
+        reader.add_image(graph).map_err(|fault| fault.of("the model's input".into()))?;
+        Ok(reader)
+    }
+
+    fn keep(&mut self, name: &'a str, value: Value) -> Result<(), Fault> {
+        self.elements += value.shape().iter().product::<usize>();
+        if self.elements > MOST_ELEMENTS_IN_ALL {
+            return refuse(format!(
+                "the model's tensors are over {MOST_ELEMENTS_IN_ALL} elements in all"
+            ));
+        }
+        self.values.insert(name, value);
+        Ok(())
+    }
+
+    /// The image is the one input that has no stored value.
+    fn add_image(&mut self, graph: &'a proto::Graph) -> Result<(), Fault> {
+        let free = graph.inputs.iter().filter(|input| !self.values.contains_key(&*input.name));
+        let [input] = free.collect::<Vec<_>>()[..] else {
+            return refuse("there must be exactly one");
+        };
+        let declared =
+            input.kind.iter().flat_map(|kind| &kind.tensor).flat_map(|tensor| &tensor.shape);
+        let sides: Vec<i64> =
+            declared.flat_map(|shape| &shape.dimensions).map(|side| side.value).collect();
+        let Some((batch, sides)) =
+            sides.split_first().filter(|(_, rest)| rest.iter().all(|side| *side > 0))
+        else {
+            return refuse("its size must be fixed, apart from the batch");
+        };
+        let sides = tensor::sizes(sides)?;
+        tensor::elements(&sides)?;
+        let (shape, order) = image_shape(&sides)?;
+        (self.batch, self.network.input) = (*batch.max(&1), shape);
+        let flow = Flow::after(&self.network);
+        let cells = flow.cells.transposed(&order)?.reshaped([&[1], &sides[..]].concat())?;
+        self.keep(&input.name, Value::Flow(flow.with(cells)))
+    }
+
+    fn run(&mut self, proto: &'a proto::Node) -> Result<(), Fault> {
+        let input = |name: &String| match self.values.get(name.as_str()) {
+            None if !name.is_empty() => {
+                refuse(format!("nothing before it makes `{}`", printable(name)))
+            }
+            found => Ok(found),
+        };
+        let node =
+            Node { proto, inputs: proto.inputs.iter().map(input).collect::<Result<_, _>>()? };
+        let flow = node.inputs.iter().find_map(|input| match input {
+            Some(Value::Flow(flow)) if !matches!(node.kind(), "Shape" | "CastLike") => Some(flow),
+            _ => None,
+        });
+        let value = match flow {
+            Some(flow) => Value::Flow(layers::apply(&node, flow, &mut self.network, self.batch)?),
+            None => Value::Constant(constants::evaluate(&node, &mut self.files)?),
+        };
+        self.keep(&proto.outputs[0], value)
+    }
+
+    fn finish(mut self, output: &str) -> Result<Network, Fault> {
+        let Some(Value::Flow(flow)) = self.values.get(output) else {
+            return refuse("it does not depend on the image");
+        };
+        let sources = flow.settle(&mut self.network)?.values.into_iter().map(|cell| cell.source);
+        if !sources.eq((0..self.network.output().values() as u32).map(Some)) {
+            return refuse("it is not the last layer's values in their order");
+        }
+        match self.network.layers.iter().find(|layer| !is_finite(&layer.operation)) {
+            Some(layer) => refuse(format!("`{}` holds a NaN or an infinity", layer.name)),
+            None => Ok(self.network),
+        }
+    }
+}
+
+/// The image that an input of these sides holds, and the order of its axes. Channels are last
+/// where only that place has a usual count of them.
+fn image_shape(sides: &[usize]) -> Result<(Shape, [usize; 4]), Fault> {
+    const FIRST: [usize; 4] = [0, 1, 2, 3];
+    let shape = |channels, height, width| Shape { channels, sides: [height, width] };
+    Ok(match *sides {
+        [height @ (5..), width, channels @ ..=4] => (shape(channels, height, width), [0, 2, 3, 1]),
+        [channels, height, width] => (shape(channels, height, width), FIRST),
+        [height, width] => (shape(1, height, width), FIRST),
+        [length] => {
+            let height = (1..=length.isqrt()).rfind(|side| length % side == 0).unwrap_or(1);
+            (shape(1, height, length / height), FIRST)
+        }
+        _ => return refuse("it is not a batch of images"),
+    })
+}
+
+fn is_finite(operation: &Operation) -> bool {
+    let all =
+        |rows: &[Vec<f32>], bias: &[f32]| rows.iter().flatten().chain(bias).all(|w| w.is_finite());
+    match operation {
+        Operation::Convolution(layer) => all(&layer.weights, &layer.bias),
+        Operation::Dense(layer) => all(&layer.weights, &layer.bias),
+        Operation::Affine(affine) => {
+            affine.0.iter().all(|(scale, shift)| (scale + shift).is_finite())
+        }
+        Operation::Relu | Operation::MaxPool(_) => true,
+    }
+}

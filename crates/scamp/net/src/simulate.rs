@@ -1,0 +1,117 @@
+//! Runs the written program on the simulated array.
+
+use planish_base::{Diagnostic, Source};
+use planish_scamp_machine::{Array, Cost, NoiseModel, Size};
+use planish_scamp_sdk::{Display, Program, Setup, Stage, register_names};
+use rayon::prelude::*;
+
+use crate::{Compiled, SCORES};
+
+/// Images that one run of the program sees. It is fixed, so that the noise does not depend on the
+/// threads. Each run first draws the weights.
+const IMAGES_A_RUN: usize = 50;
+const BLACK: f32 = -128.0;
+
+/// What the program did with one image.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub scores: Vec<f32>,
+    /// The first frame of a run includes the drawing of the weights.
+    pub cost: Cost,
+}
+
+/// The chip that is simulated.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Chip {
+    pub noise: NoiseModel,
+    pub seed: u64,
+}
+
+struct Viewing<'a> {
+    compiled: &'a Compiled,
+    images: &'a mut dyn Iterator<Item = Vec<f32>>,
+    on_frame: &'a (dyn Fn() + Sync),
+    scores: Vec<f32>,
+    spent: Cost,
+    frames: Vec<Frame>,
+}
+
+impl Stage for Viewing<'_> {
+    fn next_scene(&mut self) -> Result<Option<Vec<f32>>, Diagnostic> {
+        Ok(self.images.next().map(|image| self.compiled.scene(&image)))
+    }
+
+    fn frame_done(&mut self, array: &Array, _: &[Display]) -> Result<(), Diagnostic> {
+        let (now, before) = (array.cost(), std::mem::replace(&mut self.spent, array.cost()));
+        let cost = Cost {
+            cycles: now.cycles - before.cycles,
+            readout_microseconds: now.readout_microseconds - before.readout_microseconds,
+            out_of_range: now.out_of_range - before.out_of_range,
+        };
+        self.frames.push(Frame { scores: std::mem::take(&mut self.scores), cost });
+        (self.on_frame)();
+        Ok(())
+    }
+
+    fn post(&mut self, title: &str, numbers: &[i64]) -> Result<(), Diagnostic> {
+        if title == SCORES {
+            self.scores = numbers
+                .iter()
+                .map(|count| (*count as f64 * self.compiled.score_unit) as f32)
+                .collect();
+        }
+        Ok(())
+    }
+
+    fn print(&mut self, _: &[u8]) {}
+
+    fn warn(&mut self, _: Diagnostic) {}
+}
+
+impl Compiled {
+    /// The row and column at which the whole array sees each channel's north-west pixel.
+    pub fn corners(&self) -> Vec<[usize; 2]> {
+        let west = Size::CHIP.width - self.region.width;
+        self.windows.iter().map(|[top, left]| [*top, west + left]).collect()
+    }
+
+    /// What the sensor sees in the region that is used: each channel in its window, on black.
+    fn scene(&self, image: &[f32]) -> Vec<f32> {
+        let mut scene = vec![BLACK; self.region.pixels()];
+        for ([top, left], plane) in self.windows.iter().zip(image.chunks(self.input.area())) {
+            for (row, line) in plane.chunks(self.input.sides[1]).enumerate() {
+                let seen = &mut scene[(top + row) * self.region.width + left..];
+                seen.iter_mut()
+                    .zip(line)
+                    .for_each(|(seen, brightness)| *seen = BLACK + 255.0 * brightness);
+            }
+        }
+        scene
+    }
+
+    /// Runs the source file itself on `count` images, each of 0 for black and 1 for white.
+    pub fn simulate(
+        &self,
+        count: usize,
+        image: &(dyn Fn(usize) -> Vec<f32> + Sync),
+        chip: Chip,
+        on_frame: &(dyn Fn() + Sync),
+    ) -> Result<Vec<Frame>, Diagnostic> {
+        let source = Source::new("network.cpp", &self.program.text);
+        let run = |first: usize| {
+            let mut array =
+                Array::new(self.region, register_names().len() as u8, chip.noise, chip.seed);
+            let images = &mut (first..count.min(first + IMAGES_A_RUN)).map(image);
+            let (scores, spent, frames) = Default::default();
+            let mut viewing = Viewing { compiled: self, images, on_frame, scores, spent, frames };
+            Program::parse(&source)?.run(&mut array, &Setup::default(), &mut viewing)?;
+            Ok(viewing.frames)
+        };
+        let runs: Result<Vec<_>, Diagnostic> =
+            (0..count).into_par_iter().step_by(IMAGES_A_RUN).map(run).collect();
+        let failed = |error: Diagnostic| {
+            Diagnostic::internal(format!("the program did not run: {}", error.message()))
+        };
+        Ok(runs.map_err(failed)?.concat())
+    }
+}
