@@ -1,6 +1,7 @@
 //! One filter compiled for the user: approximated, searched with live progress, and described.
 
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use planish_base::Diagnostic;
@@ -38,7 +39,15 @@ pub struct Compilation {
     pub error: f64,
     pub compiled: Compiled,
     pub seconds: f64,
-    input_range: Option<InputRange>,
+    pub input_range: Option<InputRange>,
+    /// Each program that was the best for a time.
+    pub history: Vec<Improvement>,
+}
+
+pub struct Improvement {
+    pub seconds: f64,
+    pub macros: usize,
+    pub cycles: usize,
 }
 
 impl Compilation {
@@ -54,7 +63,16 @@ impl Compilation {
     pub fn of_exact(choice: Choice, options: &Options) -> Result<Self, Diagnostic> {
         let (started, progress) =
             (Instant::now(), SearchProgress::start(&options.budget.cancellation));
-        let show = |best: &Listing| progress.show(format!("best so far: {}", size(best)));
+        let history = Mutex::new(Vec::new());
+        let show = |best: &Listing| {
+            let (seconds, macros) = (started.elapsed().as_secs_f64(), best.instructions.len());
+            history.lock().expect("no search panics").push(Improvement {
+                seconds,
+                macros,
+                cycles: best.cycles(),
+            });
+            progress.show(format!("best so far: {}", size(best)));
+        };
         let compiled = planish_convolve::compile(&choice, options, &show)?;
         Ok(Self {
             filter: choice.filter,
@@ -62,6 +80,7 @@ impl Compilation {
             compiled,
             seconds: started.elapsed().as_secs_f64(),
             input_range: options.input_range,
+            history: history.into_inner().expect("no search panics"),
         })
     }
 

@@ -6,6 +6,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use planish_base::Cancellation;
 
+use crate::terminal;
+
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 const REFRESH: Duration = Duration::from_millis(100);
@@ -18,6 +20,9 @@ pub struct SearchProgress(ProgressBar);
 
 impl SearchProgress {
     pub fn start(cancellation: &Cancellation) -> Self {
+        if terminal::is_captured() {
+            return Self(ProgressBar::hidden());
+        }
         set_running(Some(cancellation.clone()));
         // It fails only if an earlier search has set the handler.
         let _ = ctrlc::set_handler(|| match RUNNING.lock().ok().as_deref() {

@@ -1,18 +1,19 @@
 //! `planish compile`: a filter in, a verified listing out.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use planish_base::Diagnostic;
+use planish_base::{Cancellation, Diagnostic, write_atomically};
 use planish_convolve::{Choice, Options};
-use planish_filter::{Request, show_error};
+use planish_filter::{Dialect, Request, show_error};
 use serde_json::json;
 
 use super::Verdict;
 use super::report::Report;
 use crate::compilation::{add_filter, approximate};
-use crate::flags::{BankFlags, DialectFlag, FilterFlags, FilterSource, SearchFlags};
+use crate::error::Cause;
+use crate::flags::{BankFlags, DialectFlag, FilterFlags, FilterSource, SearchFlags, conflict};
 use crate::outcome::Outcome;
-use crate::terminal;
+use crate::{page, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,10 +22,13 @@ pub struct Arguments {
     file: Option<PathBuf>,
     /// Write the result here, not to standard output
     #[arg(short, value_name = "OUT")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "listing")]
     emit: Emit,
+    /// Also write a web page that shows what the compiler did
+    #[arg(long, value_name = "OUT.html", conflicts_with_all = ["passes", "spill"])]
+    report: Option<PathBuf>,
     /// Write all the programs found that trade length against noise, shortest first
     #[arg(long, conflicts_with_all = ["prove", "passes", "spill"])]
     pareto: bool,
@@ -38,7 +42,7 @@ pub struct Arguments {
     bank: BankFlags,
 }
 
-#[derive(clap::ValueEnum, Clone, Copy)]
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 enum Emit {
     /// The program
     Listing,
@@ -48,43 +52,74 @@ enum Emit {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
-        let resolved = |path: &Option<PathBuf>| {
-            path.as_ref()?.canonicalize().ok().filter(|path| path.is_file())
-        };
-        if let Some(file) =
-            resolved(&self.file).filter(|file| resolved(&self.output).as_ref() == Some(file))
-        {
-            let error = Diagnostic::error("the result would replace the filter itself");
-            return Err(error.in_file(file.display()).remedy("give -o another name"));
-        }
-        let request =
-            self.filter.read_any(self.file.as_deref().map(FilterSource::File), self.bank.passes)?;
-        let (options, dialect) = self
-            .dialect
-            .with_search(&self.search, &request.settings, self.bank)
-            .unwrap_or_else(|conflict| conflict.exit());
-        let options = Options { pareto: self.pareto, ..options };
-        let report = match self.emit {
-            Emit::Listing => {
-                let (report, warnings) =
-                    Outcome::new(&request, &options, self.bank)?.report(&options, &dialect);
-                warnings.iter().for_each(terminal::note);
-                report
-            }
-            Emit::Filter => approximated(&request, &options)?,
-        };
+        let source = self.file.as_deref().map(FilterSource::File);
+        let report = self.report(source, &Cancellation::default()).map_err(Cause::or_exit)?;
         report.deliver(self.output.as_deref(), json)
+    }
+
+    /// Compiles `source` in place of the file that the arguments name.
+    pub fn report(
+        &self,
+        source: Option<FilterSource>,
+        cancellation: &Cancellation,
+    ) -> Result<Report, Cause> {
+        if let Some(FilterSource::File(path)) = source {
+            self.spare(path)?;
+        }
+        let request = self.filter.read_any(source, self.bank.passes)?;
+        let (mut options, dialect) =
+            self.dialect.with_search(&self.search, &request.settings, self.bank)?;
+        (options.pareto, options.budget.cancellation) = (self.pareto, cancellation.clone());
+        if self.report.is_some()
+            && (self.emit == Emit::Filter || request.settings.mode.whole().is_some())
+        {
+            return Err(conflict("--report shows one analogue listing, and this makes none").into());
+        }
+        if self.report.is_some() && self.report == self.output {
+            return Err(conflict("--report and -o name the same file").into());
+        }
+        Ok(match self.emit {
+            Emit::Listing => self.listing(&request, &options, &dialect)?,
+            Emit::Filter => approximated(&request, &options)?,
+        })
+    }
+
+    /// Refuses to write over `filter`.
+    fn spare(&self, filter: &Path) -> Result<(), Diagnostic> {
+        let resolved = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+        let mut written = self.output.iter().chain(&self.report).filter_map(|path| resolved(path));
+        if written.any(|path| Some(path) == resolved(filter)) {
+            let error = Diagnostic::error("the result would replace the filter itself");
+            return Err(error.in_file(filter.display()).remedy("give the result another name"));
+        }
+        Ok(())
+    }
+
+    fn listing(
+        &self,
+        request: &Request,
+        options: &Options,
+        dialect: &Dialect,
+    ) -> Result<Report, Diagnostic> {
+        let outcome = Outcome::new(request, options, self.bank)?;
+        let (report, warnings) = outcome.report(options, dialect);
+        warnings.iter().for_each(terminal::note);
+        if let (Some(path), Outcome::Listing(compilation)) = (&self.report, &outcome) {
+            write_atomically(path, page::write(request, compilation, &report.result)?.as_bytes())?;
+        }
+        Ok(report)
     }
 }
 
 fn approximated(request: &Request, options: &Options) -> Result<Report, Diagnostic> {
-    let (Choice { filter, .. }, error) = approximate(request, options)?;
+    let ((Choice { filter, .. }, error), mode) =
+        (approximate(request, options)?, &request.settings.mode);
     let mut object = json!({});
-    add_filter(&mut object, &filter, &request.settings.mode, error);
+    add_filter(&mut object, &filter, mode, error);
     let summary = format!(
         "weights in multiples of 1/{}; approximation error {}",
         1 << filter.depth,
         show_error(error)
     );
-    Ok(Report { result: filter.to_json_in(&request.settings.mode), summary, object })
+    Ok(Report { result: filter.to_json_in(mode), summary, object })
 }

@@ -2,7 +2,9 @@
 
 mod bench;
 mod compile;
+mod completions;
 mod connex;
+mod example;
 mod loops;
 mod opencl;
 mod optimise;
@@ -13,7 +15,9 @@ mod vision;
 
 use planish_base::Diagnostic;
 
+pub use self::compile::Arguments as CompileArguments;
 pub use self::report::Report;
+pub use self::simulate::decimal;
 
 /// How a command that ran to its end came out. Only `check` and `verify` can say no.
 pub enum Verdict {
@@ -41,6 +45,10 @@ pub enum Command {
     OpenCl(opencl::Command),
     #[command(flatten)]
     Loops(loops::Command),
+    /// List the example files, or write one out
+    Example(example::Arguments),
+    /// Write the script that completes this command in a shell
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -55,6 +63,8 @@ impl Command {
             Self::Connex(command) => command.run(json),
             Self::OpenCl(command) => command.run(json),
             Self::Loops(command) => command.run(json),
+            Self::Example(arguments) => arguments.run(json),
+            Self::Completions(arguments) => arguments.run(json),
         }
     }
 }

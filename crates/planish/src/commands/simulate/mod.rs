@@ -14,6 +14,7 @@ mod scenes;
 
 use planish_base::Diagnostic;
 
+pub use self::kernels::decimal;
 use super::Verdict;
 
 #[derive(clap::Subcommand)]

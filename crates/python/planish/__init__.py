@@ -1,0 +1,34 @@
+"""Compilers and simulators for SIMD array processors.
+
+>>> program = planish.compile([[1, 2, 1], [2, 4, 2], [1, 2, 1]], scale=1 / 16)
+>>> print(program.listing)
+
+Keyword arguments are the command line's flags: `max_error=0.5` is `--max-error 0.5`.
+"""
+
+from . import _native
+from ._commands import check, connex, explain, loop, network, pipeline, run
+from ._compile import compile
+from ._errors import InputError, InternalError, PlanishError, PlanishWarning, UsageError
+from ._program import Program
+from ._sweep import compile_many
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "InputError",
+    "InternalError",
+    "PlanishError",
+    "PlanishWarning",
+    "Program",
+    "UsageError",
+    "check",
+    "compile",
+    "compile_many",
+    "connex",
+    "explain",
+    "loop",
+    "network",
+    "pipeline",
+    "run",
+]

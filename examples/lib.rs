@@ -1,0 +1,6 @@
+//! The files in this folder's folders, built into the command.
+//!
+//! Internal to Planish: only the `planish` crate is a promised interface.
+
+/// Each file's path from here, and its text, in order.
+pub const EXAMPLES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/examples.rs"));
