@@ -22,5 +22,5 @@ pub use isa::{CarryRule, Instruction, Opcode, Operand, REGISTERS, Reg, Spec};
 pub use lanes::Lanes;
 pub use listing::{Listing, decode_binary, encode_binary};
 pub use reference::Reference;
-pub use vasile::{Clocked, Picoseconds, Vasile};
+pub use vasile::{Clocked, Picoseconds, Vasile, nanoseconds};
 pub use vectorised::Vectorised;

@@ -14,6 +14,11 @@ const SWITCH_NANOSECONDS: std::ops::RangeInclusive<f64> = 0.0..=100_000.0;
 /// A time.
 pub type Picoseconds = u64;
 
+/// A time as reports give it.
+pub fn nanoseconds(time: Picoseconds) -> f64 {
+    time as f64 / 1e3
+}
+
 /// The clocks of one VASILE array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vasile {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::code::{BlockId, Draft, Immediate, Operation, Parameter, Register, RepeatId, Step};
+use super::integer::Signedness;
 
 /// Sixteen bits in every lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -88,7 +89,20 @@ impl Builder {
 
     /// The block that the next operation with a side effect goes to.
     pub fn block(&self) -> BlockId {
-        self.scopes[self.depth()].block
+        self.block_at(self.depth())
+    }
+
+    /// The block that is open at `depth`.
+    pub fn block_at(&self, depth: usize) -> BlockId {
+        self.scopes[depth].block
+    }
+
+    /// The depth at which `word` is computed.
+    pub fn depth_of(&self, word: Word) -> usize {
+        match word {
+            Word::Const(_) => 0,
+            Word::Computed(register) => self.depths[register],
+        }
     }
 
     /// Ends the current block, so that the host can act before the next.
@@ -136,7 +150,13 @@ impl Builder {
 
     /// Sends the unsigned sum of all lanes to the host.
     pub fn send_sum(&mut self, value: Word) {
-        let sum = Operation::new(Opcode::RedU, 0, self.register(value), 0);
+        self.send_sum_as(value, Signedness::Unsigned);
+    }
+
+    /// Sends the sum of all lanes to the host.
+    pub fn send_sum_as(&mut self, value: Word, signedness: Signedness) {
+        let opcode = if signedness == Signedness::Signed { Opcode::Red } else { Opcode::RedU };
+        let sum = Operation::new(opcode, 0, self.register(value), 0);
         self.emit(self.depth(), sum);
     }
 
@@ -282,11 +302,7 @@ impl Builder {
         immediate: Immediate,
         build: impl FnOnce(&mut Self, usize) -> Words,
     ) -> Words {
-        let depth_of = |word: &Word| match *word {
-            Word::Const(_) => 0,
-            Word::Computed(register) => self.depths[register],
-        };
-        let depth = inputs.iter().map(depth_of).max().unwrap_or(0);
+        let depth = inputs.iter().map(|&word| self.depth_of(word)).max().unwrap_or(0);
         self.shared_at(depth, (name, inputs.into(), immediate), |builder| build(builder, depth))
     }
 

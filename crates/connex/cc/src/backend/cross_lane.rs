@@ -23,6 +23,21 @@ impl Builder {
         };
         value.iter().map(rotate).collect()
     }
+
+    /// In each lane, `word` of the lane `distance` higher, round the end of an array of `lanes`.
+    pub fn rotate(&mut self, word: Word, distance: usize, lanes: usize) -> Word {
+        if let Word::Const(_) = word {
+            return word;
+        }
+        let (opcode, steps) = match lanes - distance {
+            back if back < distance => (Opcode::Cellshr, back),
+            _ => (Opcode::Cellshl, distance),
+        };
+        let (depth, shift) = (self.depth(), self.operation(opcode, word, Word::Const(steps as u16)));
+        self.emit(depth, shift);
+        (0..steps).for_each(|_| self.emit(depth, Operation::bare(Opcode::Nop)));
+        self.define(depth, Operation::bare(Opcode::Ldsh))
+    }
 }
 
 /// A direction along the lanes.

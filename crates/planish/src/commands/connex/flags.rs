@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::{Options, Program};
-use planish_connex_machine::{Config, Picoseconds, Usage, Vasile};
-use serde_json::{Value, json};
+use planish_connex_machine::{Config, Usage, Vasile, nanoseconds};
 
 /// The largest listing, binary or data file that is read.
 pub const MOST_BYTES: u64 = 64 << 20;
@@ -67,32 +66,6 @@ impl PreprocessorFlags {
         };
         planish_cfront::parse(source.name(), source.text(), &options)
     }
-}
-
-/// The array's work, as the fields of a JSON object.
-pub fn usage_object(usage: Usage, config: Config) -> Value {
-    let mut object = json!({
-        "cycles": usage.cycles(config),
-        "lanes": config.lanes(),
-        "rows": config.rows(),
-        "instructions": usage.instructions,
-        "sums_sent": usage.sums,
-        "words_moved": usage.words,
-        "transfers": usage.transfers,
-    });
-    if let Some(vasile) = config.vasile() {
-        object["vasile"] = json!({
-            "nanoseconds": nanoseconds(usage.time(config)),
-            "instruction_nanoseconds": nanoseconds(vasile.time(usage.clocked)),
-            "free_switch_nanoseconds": nanoseconds(usage.clocked.periods),
-            "switches": usage.clocked.switches,
-        });
-    }
-    object
-}
-
-fn nanoseconds(time: Picoseconds) -> f64 {
-    time as f64 / 1e3
 }
 
 /// The array's work, in a line.

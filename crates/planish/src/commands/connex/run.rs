@@ -9,7 +9,7 @@ use planish_connex_cc::{Launches, Outcome};
 use planish_connex_machine::Config;
 use serde_json::{Value, json};
 
-use super::flags::{ArrayFlags, PreprocessorFlags, usage_line, usage_object};
+use super::flags::{ArrayFlags, PreprocessorFlags, usage_line};
 use super::stream::TransferFlags;
 use crate::terminal;
 
@@ -79,7 +79,7 @@ fn statistics_object(outcome: &Outcome, config: Config) -> Value {
         let tile = tile.map(|(line, passes)| json!({ "line": line, "passes": passes }));
         json!({ "line": line, "launches": count, "tile": tile })
     };
-    let mut object = usage_object(outcome.usage, config);
+    let mut object = outcome.usage.to_json(config);
     object["loops_vectorised"] = outcome.loops.len().into();
     object["loops"] = outcome.loops.iter().map(launches).collect();
     object["host_operations"] = outcome.host_operations.into();

@@ -10,7 +10,7 @@ use planish_connex_machine::{
 };
 use serde_json::json;
 
-use super::flags::{MOST_BYTES, usage_line, usage_object};
+use super::flags::{MOST_BYTES, usage_line};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -76,7 +76,7 @@ impl TransferFlags {
             rows.extend((first..=last).zip(words.chunks(config.lanes()).map(signed)));
         }
         if json {
-            let mut object = usage_object(fifos.usage(), config);
+            let mut object = fifos.usage().to_json(config);
             object["sums"] = sums.into();
             object["read"] =
                 rows.iter().map(|(row, values)| json!({ "row": row, "values": values })).collect();

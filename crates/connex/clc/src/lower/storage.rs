@@ -1,0 +1,300 @@
+//! Where variables live, and loads and stores.
+
+use planish_cfront::{self as c, AddressSpace, Initializer, Length, Span, StmtKind, Type, VarId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::Frame;
+use super::layout::Layout;
+use super::{Effort, Lowered, Lowerer, Variable, kind_of, scalars};
+use crate::ir::{Effect, Function, Graph, INT, Kind, Op, Region, SIZE, Statement, Value, Values};
+use crate::units::Routine;
+
+/// Larger private variables stay in memory, since their values would only be spilled.
+const MOST_PROMOTED_BYTES: u64 = 512;
+/// The addresses that each promoted object has, half of them before its start.
+const OBJECT_SPACE: u64 = 1 << 17;
+const MOST_PRIVATE_BYTES: u64 = 1 << 16;
+/// The constant region's size, and the largest local variable.
+const MOST_STATIC_BYTES: u64 = 1 << 24;
+
+enum Home {
+    /// Private: the first of its cells, and what each holds.
+    Cells(usize, Layout),
+    /// Local: its number among the arrays whose element `i` is with work-item `i` of the group.
+    Lanes(usize),
+}
+
+pub(super) struct Storage<'a> {
+    in_memory: &'a FxHashSet<Variable>,
+    promoted: Vec<(Variable, Home)>,
+    pub lane_arrays: Vec<Value>,
+    /// The addresses of static variables, and of private ones in memory.
+    placed: FxHashMap<Variable, Value>,
+    locals: FxHashMap<Routine, Vec<VarId>>,
+    constants: Vec<u8>,
+    local_bytes: u64,
+    private_bytes: u64,
+}
+
+impl<'a> Storage<'a> {
+    pub fn new(in_memory: &'a FxHashSet<Variable>) -> Self {
+        let (promoted, lane_arrays, placed, locals, constants) = Default::default();
+        Self { in_memory, promoted, lane_arrays, placed, locals, constants, local_bytes: 0, private_bytes: 0 }
+    }
+
+    /// The function, and the promoted variables that it still has pointers to.
+    pub fn finish(mut self, graph: Graph, body: Vec<Statement>) -> (Function, Vec<Variable>) {
+        let (constants, Self { local_bytes, private_bytes, .. }) = (std::mem::take(&mut self.constants), &self);
+        let function = Function { graph, body, constants, local_bytes: *local_bytes, private_bytes: *private_bytes };
+        let (graph, live) = (&function.graph, function.live_values());
+        let live = graph.values(0..graph.len()).filter(|value| live[value.index()]);
+        let escaped = live.filter_map(|value| self.object_at(graph.as_constant(value)?)).map(|it| it.0.0).collect();
+        (function, escaped)
+    }
+
+    /// The promoted object that `address` is in or near, and the offset from its start.
+    fn object_at(&self, address: i64) -> Option<(&(Variable, Home), i64)> {
+        let (Region::Promoted, offset) = Region::of(address) else { return None };
+        let object = self.promoted.get((offset / OBJECT_SPACE) as usize)?;
+        Some((object, (offset % OBJECT_SPACE) as i64 - OBJECT_SPACE as i64 / 2))
+    }
+
+    fn promote(&mut self, variable: Variable, home: Home, graph: &mut Graph) -> Value {
+        let offset = self.promoted.len() as u64 * OBJECT_SPACE + OBJECT_SPACE / 2;
+        self.promoted.push((variable, home));
+        graph.constant(SIZE, Region::Promoted.address(offset))
+    }
+}
+
+/// Makes room for `size` bytes after `end`, and gives their offset.
+fn reserve(end: &mut u64, size: u64, alignment: u64) -> u64 {
+    let offset = end.next_multiple_of(alignment);
+    *end = offset + size;
+    offset
+}
+
+impl Lowerer<'_> {
+    pub(super) fn allocate_locals(&mut self, routine: Routine) -> Lowered<()> {
+        let variables = &self.program().variables;
+        let is_local = |id: &VarId| variables[id.0].storage == c::Storage::Local(routine.function);
+        let find = || (0..variables.len()).map(VarId).filter(is_local).collect();
+        let locals = self.storage.locals.entry(routine).or_insert_with(find).clone();
+        self.spend(1 + locals.len(), self.units.function(routine).span)?;
+        locals.into_iter().try_for_each(|id| self.allocate(id))
+    }
+
+    /// Gives a private variable its place in the present frame.
+    pub(super) fn allocate(&mut self, id: VarId) -> Lowered<()> {
+        let (program, key) = (self.program(), (self.frame.unit, id));
+        let c::Variable { ty, span, .. } = program.variable(id);
+        let size = program.size_of(ty).unwrap_or(0);
+        let address = if size <= MOST_PROMOTED_BYTES && !self.storage.in_memory.contains(&key) {
+            let (first, layout) = (self.state.cells.len(), scalars(self, ty, *span)?);
+            self.state.cells.extend(layout.iter().map(|&(_, kind)| self.graph.constant(kind, 0)));
+            self.storage.promote(key, Home::Cells(first, layout), &mut self.graph)
+        } else if let Some(&known) = self.storage.placed.get(&key) {
+            known
+        } else {
+            let (width, end) = (self.shape.width() as u64, &mut self.storage.private_bytes);
+            if size.saturating_add(*end / width) > MOST_PRIVATE_BYTES {
+                let message = format!("a work-item needs over {MOST_PRIVATE_BYTES} bytes of its own");
+                return self.fail(*span, &message, "use a buffer");
+            }
+            let offset = reserve(end, size * width, ty.alignment(&program.records));
+            let (first, lane) = (self.graph.constant(SIZE, Region::Private.address(offset)), self.graph.lane());
+            *self.storage.placed.entry(key).or_insert(self.graph.offset(first, lane, size))
+        };
+        self.frame.addresses.insert(id, address);
+        Ok(())
+    }
+
+    /// Gives the kernel's local arrays that have an element for each work-item their lanes.
+    pub(super) fn promote_local_arrays(&mut self) {
+        if self.effort == Effort::Check || self.shape.strips() > 1 {
+            return;
+        }
+        let program = self.program();
+        for (id, variable) in (0..).map(VarId).zip(&program.variables) {
+            if let Type::Array(element, Length::Fixed(count)) = &variable.ty
+                && program.opencl.qualifiers.get(&id).is_some_and(|it| it.space == AddressSpace::Local)
+                && element.is_arithmetic()
+                && *count <= self.shape.group_items() as u64
+                && !self.storage.in_memory.contains(&(self.frame.unit, id))
+            {
+                let (key, home) = ((self.frame.unit, id), Home::Lanes(self.storage.lane_arrays.len()));
+                self.storage.lane_arrays.push(self.graph.constant(kind_of(element), 0));
+                let address = self.storage.promote(key, home, &mut self.graph);
+                self.storage.placed.insert(key, address);
+            }
+        }
+    }
+
+    pub(super) fn address_of(&mut self, id: VarId) -> Lowered<Value> {
+        let (program, key) = (self.program(), (self.frame.unit, id));
+        if let Some(&known) = self.frame.addresses.get(&id).or_else(|| self.storage.placed.get(&key)) {
+            return Ok(known);
+        }
+        let c::Variable { ty, span, .. } = program.variable(id);
+        let (size, alignment) = (program.size_of(ty).unwrap_or(0), ty.alignment(&program.records));
+        if size.saturating_add(self.storage.constants.len() as u64) > MOST_STATIC_BYTES {
+            return self.fail(*span, "this variable is too large for the device", "use a buffer");
+        }
+        if program.opencl.qualifiers.get(&id).is_some_and(|it| it.space == AddressSpace::Local) {
+            let offset = reserve(&mut self.storage.local_bytes, size, alignment);
+            let first = self.graph.constant(SIZE, Region::Local.address(offset));
+            let address = self.in_own_group(first);
+            return Ok(*self.storage.placed.entry(key).or_insert(address));
+        }
+        let (offset, address) = self.new_constant(size, alignment);
+        self.storage.placed.insert(key, address);
+        let (caller, cells) = (std::mem::take(&mut self.frame), self.state.cells.len());
+        self.frame = Frame { unit: caller.unit, ..Frame::default() };
+        self.initialize_constant(id, offset)?;
+        self.frame = caller;
+        self.state.cells.truncate(cells);
+        Ok(address)
+    }
+
+    fn new_constant(&mut self, size: u64, alignment: u64) -> (usize, Value) {
+        let offset = reserve(&mut (self.storage.constants.len() as u64), size, alignment);
+        self.storage.constants.resize((offset + size) as usize, 0);
+        (offset as usize, self.graph.constant(SIZE, Region::Constant.address(offset)))
+    }
+
+    pub(super) fn string(&mut self, bytes: &[u8]) -> Value {
+        let (offset, address) = self.new_constant(bytes.len() as u64, 1);
+        self.storage.constants[offset..].copy_from_slice(bytes);
+        address
+    }
+
+    fn initialize_constant(&mut self, id: VarId, start: usize) -> Lowered<()> {
+        let program = self.program();
+        let mut startup = program.function(program.startup).body.iter().flatten();
+        let parts: Option<Vec<_>> = startup.find_map(|statement| match &statement.kind {
+            StmtKind::Declare(it, Some(Initializer::Value(value))) if *it == id => Some(vec![(0, value)]),
+            StmtKind::Declare(it, Some(Initializer::Parts(parts))) if *it == id => {
+                Some(parts.iter().map(|(offset, part)| (*offset, part)).collect())
+            }
+            _ => None,
+        });
+        for (outer, part) in parts.into_iter().flatten() {
+            for ((inner, kind), value) in scalars(self, &part.ty, part.span)?.into_iter().zip(self.value(part)?) {
+                let Some(known) = self.graph.as_constant(value) else {
+                    return self.fail(part.span, "this is not a constant", "use literals and macros");
+                };
+                let (at, size) = (start + (outer + inner) as usize, usize::from(kind.bits / 8));
+                self.storage.constants[at..at + size].copy_from_slice(&known.to_le_bytes()[..size]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the life of what a promoted variable holds, so that no loop carries it.
+    pub(super) fn forget(&mut self, address: Value) {
+        let object = self.graph.as_constant(address).and_then(|it| self.storage.object_at(it));
+        if let Some(((_, Home::Cells(first, layout)), _)) = object {
+            for (cell, &(_, kind)) in self.state.cells[*first..].iter_mut().zip(layout) {
+                *cell = self.graph.constant(kind, 0);
+            }
+        }
+    }
+
+    pub fn read(&mut self, address: Value, ty: &Type, span: Span) -> Lowered<Values> {
+        let layout = scalars(self, ty, span)?;
+        let read = |(offset, kind)| {
+            let address = self.graph.offset_by(address, offset);
+            self.load(address, kind)
+        };
+        Ok(layout.into_iter().map(read).collect())
+    }
+
+    pub fn write(&mut self, address: Value, ty: &Type, values: &[Value], span: Span) -> Lowered<()> {
+        for ((offset, _), &value) in scalars(self, ty, span)?.into_iter().zip(values) {
+            let address = self.graph.offset_by(address, offset);
+            self.store(address, value, span)?;
+        }
+        Ok(())
+    }
+
+    /// The cell that holds just the scalar at `address`.
+    fn cell(&self, address: Value, kind: Kind) -> Option<usize> {
+        let ((_, Home::Cells(first, layout)), offset) = self.storage.object_at(self.graph.as_constant(address)?)? else {
+            return None;
+        };
+        let cell = first + layout.binary_search_by_key(&offset, |it| it.0 as i64).ok()?;
+        (self.graph.kind(*self.state.cells.get(cell)?).bits == kind.bits).then_some(cell)
+    }
+
+    /// The lane array that `address` leads into, and the index as a value plus a constant.
+    fn lane_element(&self, address: Value, kind: Kind) -> Option<(usize, Option<Value>, i64)> {
+        let size = i64::from(kind.bits / 8);
+        let (base, index) = match self.graph.op(address) {
+            Op::Offset(base, index, scale) if scale == size => (base, Some(index)),
+            _ => (address, None),
+        };
+        match self.storage.object_at(self.graph.as_constant(base)?)? {
+            (&(_, Home::Lanes(array)), offset) if offset % size == 0 => {
+                (self.graph.kind(self.storage.lane_arrays[array]).bits == kind.bits).then_some((array, index, offset / size))
+            }
+            _ => None,
+        }
+    }
+
+    /// The lane array, and how far from each lane the element is that it asks for.
+    fn neighbour(&mut self, address: Value, kind: Kind) -> Option<(usize, i64)> {
+        let (array, index, constant) = self.lane_element(address, kind)?;
+        let own = self.place_in_group();
+        Some((array, self.graph.distance_from(index?, own)? + constant))
+    }
+
+    fn known_constant(&self, address: Value, kind: Kind) -> Option<i64> {
+        let (Region::Constant, offset) = Region::of(self.graph.as_constant(address)?) else { return None };
+        let bytes = self.storage.constants.get(offset as usize..)?.get(..usize::from(kind.bits / 8))?;
+        Some(crate::ir::from_bytes(kind, bytes))
+    }
+
+    pub fn load(&mut self, address: Value, kind: Kind) -> Value {
+        let value = if let Some(cell) = self.cell(address, kind) {
+            self.state.cells[cell]
+        } else if let Some(known) = self.known_constant(address, kind) {
+            self.graph.constant(kind, known)
+        } else if let Some((array, distance)) = self.neighbour(address, kind) {
+            self.graph.rotate(self.storage.lane_arrays[array], distance)
+        } else if let (Some((array, None, index)), 1) = (self.lane_element(address, kind), self.shape.groups) {
+            self.broadcast(self.storage.lane_arrays[array], index)
+        } else {
+            self.define(kind, |result| Effect::Load { result, address })
+        };
+        self.graph.convert(value, kind)
+    }
+
+    /// The value of one lane in all, by way of a sum.
+    fn broadcast(&mut self, value: Value, lane: i64) -> Value {
+        let own = self.graph.lane();
+        let (wanted, zero) = (self.graph.literal(own, lane), self.graph.literal(value, 0));
+        let is_source = self.graph.equal(own, wanted);
+        let (value, position) = (self.graph.select(is_source, value, zero), self.graph.len());
+        let result = self.graph.leaf(if self.graph.kind(value).bits > 32 { SIZE } else { INT });
+        let effect = Effect::Sum { result: Some(result), value };
+        self.body.push(Statement { effect, guard: Value::TRUE, position });
+        result
+    }
+
+    pub fn store(&mut self, address: Value, value: Value, span: Span) -> Lowered<()> {
+        let kind = self.graph.kind(value);
+        if let Some(cell) = self.cell(address, kind) {
+            self.state.cells[cell] = self.graph.convert(value, self.graph.kind(self.state.cells[cell]));
+        } else if let Some((array, distance)) = self.neighbour(address, kind) {
+            let (old, guard) = (self.storage.lane_arrays[array], self.guard());
+            let value = self.graph.convert(value, self.graph.kind(old));
+            let [value, guard] = [value, guard].map(|it| self.graph.rotate(it, -distance));
+            self.storage.lane_arrays[array] = self.graph.select(guard, value, old);
+        } else if self.known_constant(address, kind).is_some() {
+            return self.fail(span, "`__constant` memory cannot be written", "use a buffer");
+        } else {
+            let span = (self.frame.unit, span);
+            self.emit(|_| Effect::Store { address, value, span });
+        }
+        Ok(())
+    }
+}
