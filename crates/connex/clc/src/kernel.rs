@@ -87,7 +87,9 @@ fn parameters(units: &Units, routine: Routine) -> Result<Vec<Parameter>, Diagnos
         let passing = match (&variable.ty, qualifiers.space, program.size_of(&variable.ty)) {
             (Type::Pointer(_), AddressSpace::Local, _) => Passing::Local,
             (Type::Pointer(_), ..) => Passing::Buffer,
-            (ty, AddressSpace::Private, Some(size)) if *ty != Type::Bool => Passing::Value(size as usize),
+            (ty, AddressSpace::Private, Some(size)) if *ty != Type::Bool => {
+                Passing::Value(size as usize)
+            }
             _ => {
                 let error = units.error((routine.unit, variable.span), "the host cannot pass this");
                 return Err(error.remedy("use a number, a vector, a structure or a pointer"));
@@ -103,7 +105,11 @@ fn parameters(units: &Units, routine: Routine) -> Result<Vec<Parameter>, Diagnos
 }
 
 impl Kernel {
-    fn new(units: &Arc<Units>, routine: Routine, required_group: Option<[usize; 3]>) -> Result<Self, Diagnostic> {
+    fn new(
+        units: &Arc<Units>,
+        routine: Routine,
+        required_group: Option<[usize; 3]>,
+    ) -> Result<Self, Diagnostic> {
         let (parameters, needs) = (parameters(units, routine)?, survey(units, routine)?);
         let items = [TRIAL_LANES, 1, 1];
         let trial = WorkRange { dimensions: 3, offset: [0; 3], global: items, local: items };
@@ -124,8 +130,8 @@ impl Kernel {
     }
 
     /// Its code for `range`, as text.
-    pub fn assembly(&self, range: &WorkRange, config: Config) -> Result<String, Diagnostic> {
-        Ok(self.code(&Shape::new(range, &self.needs, config.lanes()))?.to_string())
+    pub fn assembly(&self, range: &WorkRange, lanes: usize) -> Result<String, Diagnostic> {
+        Ok(self.code(&Shape::new(range, &self.needs, lanes))?.to_string())
     }
 
     fn code(&self, shape: &Shape) -> Result<Arc<Code>, Diagnostic> {

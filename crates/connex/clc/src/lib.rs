@@ -45,7 +45,8 @@ fn on_deep_stack<T: Send>(
 ) -> Result<T, Diagnostic> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|cause| Diagnostic::error(format!("cannot start a thread: {cause}")))?;
+        let thread =
+            thread.map_err(|cause| Diagnostic::error(format!("cannot start a thread: {cause}")))?;
         thread.join().unwrap_or_else(|_| Err(Diagnostic::internal("the compiler panicked")))
     })
 }

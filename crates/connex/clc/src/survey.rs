@@ -46,8 +46,12 @@ impl Survey<'_> {
         let mut labels: FxHashSet<LabelId> = FxHashSet::default();
         for node in nodes {
             match node {
-                Node::Stmt(Stmt { kind: StmtKind::Label(label), .. }) => drop(labels.insert(*label)),
-                Node::Stmt(Stmt { kind: StmtKind::Goto(label), span }) if labels.contains(label) => {
+                Node::Stmt(Stmt { kind: StmtKind::Label(label), .. }) => {
+                    drop(labels.insert(*label))
+                }
+                Node::Stmt(Stmt { kind: StmtKind::Goto(label), span })
+                    if labels.contains(label) =>
+                {
                     return self.refuse(routine, *span, "a `goto` cannot go back", "write a loop");
                 }
                 Node::Stmt(_) => {}
@@ -65,15 +69,20 @@ impl Survey<'_> {
             ExprKind::Var(id) if space(id) == Some(AddressSpace::Local) => {
                 let variable = program.variable(*id);
                 self.needs.groups = true;
-                if variable.storage == planish_cfront::Storage::Static && self.locals.insert((within.unit, *id)) {
+                if variable.storage == planish_cfront::Storage::Static
+                    && self.locals.insert((within.unit, *id))
+                {
                     let size = program.size_of(&variable.ty).unwrap_or(0);
                     self.needs.local_bytes = self.needs.local_bytes.saturating_add(size);
                 }
                 Ok(())
             }
-            ExprKind::Closure(..) | ExprKind::Call(Callee::Indirect(_), _) => {
-                self.refuse(within, span, "OpenCL C has no pointers to functions", "call it by name")
-            }
+            ExprKind::Closure(..) | ExprKind::Call(Callee::Indirect(_), _) => self.refuse(
+                within,
+                span,
+                "OpenCL C has no pointers to functions",
+                "call it by name",
+            ),
             &ExprKind::Call(Callee::Direct(function), _) => {
                 self.call(within, Routine { function, ..within }, span, depth)
             }
@@ -81,12 +90,23 @@ impl Survey<'_> {
         }
     }
 
-    fn call(&mut self, within: Routine, called: Routine, span: Span, depth: usize) -> Result<(), Diagnostic> {
+    fn call(
+        &mut self,
+        within: Routine,
+        called: Routine,
+        span: Span,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
         let declared = self.units.function(called);
         let name = &declared.name;
         let Some(defined) = self.units.definition(called) else {
             let Some(builtin) = builtins::find(name, &declared.signature.parameters) else {
-                return self.refuse(within, span, &format!("`{name}` is never defined"), "give it a body");
+                return self.refuse(
+                    within,
+                    span,
+                    &format!("`{name}` is never defined"),
+                    "give it a body",
+                );
             };
             self.needs.groups |= builtin.sees_groups;
             self.needs.sums |= name == "reduce";
@@ -94,7 +114,9 @@ impl Survey<'_> {
         };
         match self.reached.get(&defined) {
             Some(true) => Ok(()),
-            Some(false) => self.refuse(within, span, &format!("`{name}` is recursive"), "write a loop"),
+            Some(false) => {
+                self.refuse(within, span, &format!("`{name}` is recursive"), "write a loop")
+            }
             None if depth == MOST_CALL_DEPTH => {
                 let message = format!("calls go more than {MOST_CALL_DEPTH} deep");
                 self.refuse(within, span, &message, "merge some of the functions")
@@ -103,7 +125,13 @@ impl Survey<'_> {
         }
     }
 
-    fn refuse(&self, within: Routine, span: Span, message: &str, remedy: &str) -> Result<(), Diagnostic> {
+    fn refuse(
+        &self,
+        within: Routine,
+        span: Span,
+        message: &str,
+        remedy: &str,
+    ) -> Result<(), Diagnostic> {
         Err(self.units.error((within.unit, span), message).remedy(remedy))
     }
 }

@@ -100,13 +100,18 @@ impl Units {
             (Type::Pointer(_), Type::Pointer(_)) | (Type::Record(_), Type::Record(_)) => true,
             _ => a == b,
         };
-        let found = (0..self.0.len()).filter(|&it| it != declared.unit && declared.unit != LIBRARY_UNIT);
-        found.filter_map(|unit| Some(Routine { unit, function: self.program(unit).find_function(name)? })).find(|&it| {
-            let other = &self.function(it).signature;
-            other.parameters.len() == signature.parameters.len()
-                && other.parameters.iter().zip(&signature.parameters).all(agree)
-                && agree((&other.result, &signature.result))
-        })
+        let found =
+            (0..self.0.len()).filter(|&it| it != declared.unit && declared.unit != LIBRARY_UNIT);
+        found
+            .filter_map(|unit| {
+                Some(Routine { unit, function: self.program(unit).find_function(name)? })
+            })
+            .find(|&it| {
+                let other = &self.function(it).signature;
+                other.parameters.len() == signature.parameters.len()
+                    && other.parameters.iter().zip(&signature.parameters).all(agree)
+                    && agree((&other.result, &signature.result))
+            })
     }
 
     /// The library's function for the built-in `name`.

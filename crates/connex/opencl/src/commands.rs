@@ -56,11 +56,16 @@ pub fn submit(command: Command) {
 /// Runs commands until none is ready, and wakes those who wait.
 pub fn run_ready() {
     while let Some((event, mut work, is_doomed)) = take_ready() {
-        let code = if is_doomed { CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST } else { status(|| run(&event, &mut work)) };
+        let code = if is_doomed {
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+        } else {
+            status(|| run(&event, &mut work))
+        };
         // What it holds is released before anyone learns that it is done.
         drop(work);
         event.set_status(code);
-        let finished: Vec<Command> = lock(&UNFINISHED).extract_if(.., |it| it.event.handle == event.handle).collect();
+        let finished: Vec<Command> =
+            lock(&UNFINISHED).extract_if(.., |it| it.event.handle == event.handle).collect();
         PROGRESS.notify_all();
         drop(finished);
         event.call_back();
@@ -88,7 +93,9 @@ fn take_ready() -> Option<(Shared<Event>, Work, bool)> {
             earlier.event.queue_handle() == command.event.queue_handle()
                 && (earlier.ordering.holds_later || command.ordering.waits_for_earlier)
         };
-        command.work.is_some() && command.waits.iter().all(|it| it.is_over()) && !all[..at].iter().any(holds_it)
+        command.work.is_some()
+            && command.waits.iter().all(|it| it.is_over())
+            && !all[..at].iter().any(holds_it)
     };
     let at = all.iter().enumerate().position(is_ready)?;
     let command = &mut all[at];
@@ -99,5 +106,9 @@ fn take_ready() -> Option<(Shared<Event>, Work, bool)> {
 
 /// Blocks until `is_done` holds of the unfinished commands. Only another thread can bring that about.
 pub fn wait_until(is_done: impl Fn(&[Command]) -> bool) {
-    drop(PROGRESS.wait_while(lock(&UNFINISHED), |all| !is_done(all)).unwrap_or_else(PoisonError::into_inner));
+    drop(
+        PROGRESS
+            .wait_while(lock(&UNFINISHED), |all| !is_done(all))
+            .unwrap_or_else(PoisonError::into_inner),
+    );
 }

@@ -29,8 +29,12 @@ impl Context {
         for (at, &[name, value]) in pairs.iter().enumerate() {
             require(pairs[..at].iter().all(|earlier| earlier[0] != name), CL_INVALID_PROPERTY)?;
             match name {
-                CL_CONTEXT_PLATFORM => require(Handle(value as usize) == *PLATFORM, CL_INVALID_PLATFORM)?,
-                CL_CONTEXT_INTEROP_USER_SYNC => require(matches!(value, 0 | 1), CL_INVALID_PROPERTY)?,
+                CL_CONTEXT_PLATFORM => {
+                    require(Handle(value as usize) == *PLATFORM, CL_INVALID_PLATFORM)?
+                }
+                CL_CONTEXT_INTEROP_USER_SYNC => {
+                    require(matches!(value, 0 | 1), CL_INVALID_PROPERTY)?
+                }
                 _ => return Err(CL_INVALID_PROPERTY),
             }
         }
@@ -75,7 +79,13 @@ pub extern "C" fn create_from_type(
     })
 }
 
-pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    handle: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let context = find::<Context>(handle)?;
         Ok(match name {
@@ -101,6 +111,7 @@ pub extern "C" fn get_image_formats(
         find::<Context>(context)?;
         buffer::check_flags(flags)?;
         let is_image = (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&kind);
-        require(is_image && (room > 0 || formats.is_null()), CL_INVALID_VALUE).map(|()| count.set(0))
+        require(is_image && (room > 0 || formats.is_null()), CL_INVALID_VALUE)
+            .map(|()| count.set(0))
     })
 }

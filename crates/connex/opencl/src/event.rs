@@ -38,8 +38,15 @@ impl Object for Event {
 }
 
 impl Event {
-    pub fn new(context: Shared<Context>, queue: Option<Shared<Queue>>, kind: cl_command_type) -> Self {
-        let state = State { status: if queue.is_some() { CL_QUEUED } else { CL_SUBMITTED }, ..State::default() };
+    pub fn new(
+        context: Shared<Context>,
+        queue: Option<Shared<Queue>>,
+        kind: cl_command_type,
+    ) -> Self {
+        let state = State {
+            status: if queue.is_some() { CL_QUEUED } else { CL_SUBMITTED },
+            ..State::default()
+        };
         Self { context, queue, kind, queued: commands::now(), state: Mutex::new(state) }
     }
 
@@ -70,10 +77,13 @@ impl Named<Event> {
     /// Calls the callbacks whose status has been reached.
     pub fn call_back(&self) {
         let status = self.status();
-        let mut due: Vec<_> = lock(&self.state).callbacks.extract_if(.., |it| status <= it.0).collect();
+        let mut due: Vec<_> =
+            lock(&self.state).callbacks.extract_if(.., |it| status <= it.0).collect();
         due.sort_by_key(|it| -it.0);
         for (awaited, notify, user_data) in due {
-            notify.inspect(|notify| notify(self.handle, if status < CL_COMPLETE { status } else { awaited }, user_data));
+            notify.inspect(|notify| {
+                notify(self.handle, if status < CL_COMPLETE { status } else { awaited }, user_data)
+            });
         }
     }
 }
@@ -81,7 +91,10 @@ impl Named<Event> {
 /// Blocks until all are over.
 pub fn wait_for(events: &[Shared<Event>]) -> Checked {
     commands::wait_until(|_| events.iter().all(|event| event.is_over()));
-    require(events.iter().all(|event| event.status() == CL_COMPLETE), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    require(
+        events.iter().all(|event| event.status() == CL_COMPLETE),
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+    )
 }
 
 /// A list that may not be empty.
@@ -93,7 +106,10 @@ pub fn find_all(count: cl_uint, events: In<Handle>) -> Checked<Vec<Shared<Event>
 pub extern "C" fn wait(count: cl_uint, events: In<Handle>) -> cl_int {
     status(|| {
         let events = find_all(count, events)?;
-        require(events.iter().all(|it| it.context.handle == events[0].context.handle), CL_INVALID_CONTEXT)?;
+        require(
+            events.iter().all(|it| it.context.handle == events[0].context.handle),
+            CL_INVALID_CONTEXT,
+        )?;
         wait_for(&events)
     })
 }
@@ -115,17 +131,31 @@ pub extern "C" fn set_user_status(event: Handle, new: cl_int) -> cl_int {
     })
 }
 
-pub extern "C" fn set_callback(event: Handle, awaited: cl_int, notify: NotifyEvent, user_data: UserData) -> cl_int {
+pub extern "C" fn set_callback(
+    event: Handle,
+    awaited: cl_int,
+    notify: NotifyEvent,
+    user_data: UserData,
+) -> cl_int {
     status(|| {
         let event = find::<Event>(event)?;
-        require(notify.is_some() && (CL_COMPLETE..=CL_SUBMITTED).contains(&awaited), CL_INVALID_VALUE)?;
+        require(
+            notify.is_some() && (CL_COMPLETE..=CL_SUBMITTED).contains(&awaited),
+            CL_INVALID_VALUE,
+        )?;
         lock(&event.state).callbacks.push((awaited, notify, user_data));
         event.call_back();
         Ok(())
     })
 }
 
-pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    handle: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let event = find::<Event>(handle)?;
         Ok(match name {
@@ -140,7 +170,13 @@ pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Ou
     })
 }
 
-pub extern "C" fn get_profile(event: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_profile(
+    event: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let event = find::<Event>(event)?;
         let state = lock(&event.state);
@@ -150,7 +186,8 @@ pub extern "C" fn get_profile(event: Handle, name: cl_uint, room: usize, value: 
             CL_PROFILING_COMMAND_END => state.end,
             _ => return Err(CL_INVALID_VALUE),
         };
-        let is_profiled = event.queue.as_ref().is_some_and(|queue| queue.has(CL_QUEUE_PROFILING_ENABLE));
+        let is_profiled =
+            event.queue.as_ref().is_some_and(|queue| queue.has(CL_QUEUE_PROFILING_ENABLE));
         require(is_profiled && state.status == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE)?;
         Ok(Info::of(time / 1000))
     })

@@ -60,13 +60,22 @@ pub extern "C" fn create(program: Handle, name: Text, code: Out<cl_int>) -> Hand
     })
 }
 
-pub extern "C" fn create_all(program: Handle, room: cl_uint, kernels: Out<Handle>, count: Out<cl_uint>) -> cl_int {
+pub extern "C" fn create_all(
+    program: Handle,
+    room: cl_uint,
+    kernels: Out<Handle>,
+    count: Out<cl_uint>,
+) -> cl_int {
     status(|| {
         let program = find::<Program>(program)?;
         let all = program.kernels()?;
         if !kernels.is_null() {
             require(room as usize >= all.len(), CL_INVALID_VALUE)?;
-            kernels.set_all(&(0..all.len()).map(|number| Kernel::publish(&program, &all, number)).collect::<Vec<_>>());
+            kernels.set_all(
+                &(0..all.len())
+                    .map(|number| Kernel::publish(&program, &all, number))
+                    .collect::<Vec<_>>(),
+            );
         }
         count.set(all.len() as cl_uint);
         Ok(())
@@ -87,7 +96,9 @@ fn argument(kernel: &Kernel, passing: Passing, size: usize, value: In<u8>) -> Ch
         }
         Passing::Buffer => {
             require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
-            let Some(handle) = value.cast::<Handle>().read(1).pop().filter(|&it| it != Handle::default()) else {
+            let Some(handle) =
+                value.cast::<Handle>().read(1).pop().filter(|&it| it != Handle::default())
+            else {
                 return Ok(Argument::Plain(clc::Argument::Buffer(None)));
             };
             let buffer = find::<Buffer>(handle)?;
@@ -97,7 +108,12 @@ fn argument(kernel: &Kernel, passing: Passing, size: usize, value: In<u8>) -> Ch
     }))
 }
 
-pub extern "C" fn set_argument(kernel: Handle, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
+pub extern "C" fn set_argument(
+    kernel: Handle,
+    index: cl_uint,
+    size: usize,
+    value: In<u8>,
+) -> cl_int {
     status(|| {
         let kernel = find::<Kernel>(kernel)?;
         let parameter = kernel.code().parameters.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)?;
@@ -107,7 +123,13 @@ pub extern "C" fn set_argument(kernel: Handle, index: cl_uint, size: usize, valu
     })
 }
 
-pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    handle: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let kernel = find::<Kernel>(handle)?;
         Ok(match name {
@@ -117,7 +139,8 @@ pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Ou
             CL_KERNEL_CONTEXT => Info::of(kernel.program.context.handle),
             CL_KERNEL_PROGRAM => Info::of(kernel.program.handle),
             CL_KERNEL_ATTRIBUTES => {
-                let attribute = |[x, y, z]: [usize; 3]| format!("reqd_work_group_size({x},{y},{z})");
+                let attribute =
+                    |[x, y, z]: [usize; 3]| format!("reqd_work_group_size({x},{y},{z})");
                 Info::text(kernel.code().required_group.map(attribute).unwrap_or_default())
             }
             _ => return Err(CL_INVALID_VALUE),
@@ -135,7 +158,14 @@ fn type_qualifiers(qualifiers: &Qualifiers) -> cl_kernel_arg_type_qualifier {
     all.into_iter().filter(|&(applies, _)| applies && is_pointer).map(|(_, bit)| bit).sum()
 }
 
-pub extern "C" fn get_argument_info(kernel: Handle, index: cl_uint, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_argument_info(
+    kernel: Handle,
+    index: cl_uint,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let kernel = find::<Kernel>(kernel)?;
         let parameter = kernel.code().parameters.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)?;
@@ -155,13 +185,24 @@ pub extern "C" fn get_argument_info(kernel: Handle, index: cl_uint, name: cl_uin
     })
 }
 
-pub extern "C" fn get_group_info(kernel: Handle, device: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_group_info(
+    kernel: Handle,
+    device: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let kernel = find::<Kernel>(kernel)?;
-        let lanes = device::check(if device == Handle::default() { *DEVICE } else { device })?.config.lanes();
+        let lanes = device::check(if device == Handle::default() { *DEVICE } else { device })?
+            .config
+            .lanes();
         Ok(match name {
             CL_KERNEL_WORK_GROUP_SIZE => Info::of(largest_group(lanes)),
-            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::list(&kernel.code().required_group.unwrap_or_default()),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+                Info::list(&kernel.code().required_group.unwrap_or_default())
+            }
             CL_KERNEL_LOCAL_MEM_SIZE => Info::of(kernel.local_bytes()),
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(lanes),
             CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(0_u64),

@@ -36,7 +36,9 @@ impl Bound {
         for argument in arguments {
             let argument = match argument.ok_or(CL_INVALID_KERNEL_ARGS)? {
                 Argument::Plain(plain) => plain,
-                Argument::Buffer(buffer) => bound.add(buffer.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?),
+                Argument::Buffer(buffer) => {
+                    bound.add(buffer.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?)
+                }
             };
             bound.arguments.push(argument);
         }
@@ -45,7 +47,8 @@ impl Bound {
 
     fn add(&mut self, buffer: Shared<Buffer>) -> clc::Argument {
         let known = self.storages.iter().position(|it| Arc::ptr_eq(it, &buffer.storage));
-        let argument = clc::Argument::Buffer(Some((known.unwrap_or(self.storages.len()), buffer.offset)));
+        let argument =
+            clc::Argument::Buffer(Some((known.unwrap_or(self.storages.len()), buffer.offset)));
         self.storages.extend(known.is_none().then(|| buffer.storage.clone()));
         self.buffers.push(buffer);
         argument
@@ -58,8 +61,16 @@ fn padded(sizes: In<usize>, dimensions: usize, unused: usize) -> Option<[usize; 
     (!sizes.is_null()).then(|| [0, 1, 2].map(|at| given.get(at).copied().unwrap_or(unused)))
 }
 
-fn group(kernel: &Kernel, global: [usize; 3], given: Option<[usize; 3]>, lanes: usize) -> Checked<[usize; 3]> {
-    require(kernel.code().required_group.is_none_or(|it| Some(it) == given), CL_INVALID_WORK_GROUP_SIZE)?;
+fn group(
+    kernel: &Kernel,
+    global: [usize; 3],
+    given: Option<[usize; 3]>,
+    lanes: usize,
+) -> Checked<[usize; 3]> {
+    require(
+        kernel.code().required_group.is_none_or(|it| Some(it) == given),
+        CL_INVALID_WORK_GROUP_SIZE,
+    )?;
     let Some(local) = given else { return Ok(WorkRange::natural_group(global, lanes)) };
     let divides = global.iter().zip(local).all(|(global, local)| global.is_multiple_of(local));
     require(divides, CL_INVALID_WORK_GROUP_SIZE)?;
@@ -68,13 +79,21 @@ fn group(kernel: &Kernel, global: [usize; 3], given: Option<[usize; 3]>, lanes: 
     Ok(local)
 }
 
-fn submit(request: Request, kind: cl_command_type, kernel: Shared<Kernel>, range: WorkRange) -> Checked {
+fn submit(
+    request: Request,
+    kind: cl_command_type,
+    kernel: Shared<Kernel>,
+    range: WorkRange,
+) -> Checked {
     let (bound, settings) = (Bound::of(&kernel)?, device::settings()?);
     require(kernel.local_bytes() <= LOCAL_BYTES, CL_OUT_OF_RESOURCES)?;
     request.submit(kind, move |turn| {
         let Bound { arguments, storages, .. } = &bound;
         let buffers = Storage::slices(&storages.iter().map(|it| &**it).collect::<Vec<_>>(), turn);
-        match kernel.code().launch(Launch { range, arguments: arguments.clone(), buffers }, settings.config) {
+        match kernel
+            .code()
+            .launch(Launch { range, arguments: arguments.clone(), buffers }, settings.config)
+        {
             Ok(outcome) => finished(&kernel.code().name, outcome, settings),
             Err(error) => Done { failure: Some(error), ..Done::default() },
         }
@@ -82,7 +101,8 @@ fn submit(request: Request, kind: cl_command_type, kernel: Shared<Kernel>, range
 }
 
 fn finished(name: &str, outcome: Outcome, settings: &Settings) -> Done {
-    let (Outcome { usage, host_operations, sums, printed, stray_store }, config) = (outcome, settings.config);
+    let (Outcome { usage, host_operations, sums, printed, stray_store }, config) =
+        (outcome, settings.config);
     if !printed.is_empty() {
         // As with C's `printf`, a closed output is the program's own affair.
         let _ = std::io::stdout().write_all(&printed).and_then(|()| std::io::stdout().flush());
@@ -116,20 +136,44 @@ pub extern "C" fn range(
         let request = Request::new(queue, count, waits, event)?;
         let (kernel, dimensions) = (kernel_for(&request, kernel)?, dimensions as usize);
         require((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION)?;
-        let is_countable = |sizes: &[usize; 3]| sizes.iter().all(|size| (1..ID_LIMIT).contains(size));
-        let global = padded(global, dimensions, 1).filter(is_countable).ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
+        let is_countable =
+            |sizes: &[usize; 3]| sizes.iter().all(|size| (1..ID_LIMIT).contains(size));
+        let global = padded(global, dimensions, 1)
+            .filter(is_countable)
+            .ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
         let offset = padded(offset, dimensions, 0).unwrap_or_default();
         require(offset.iter().all(|&start| start < ID_LIMIT), CL_INVALID_GLOBAL_OFFSET)?;
-        let local = group(&kernel, global, padded(local, dimensions, 1), device::settings()?.config.lanes())?;
-        submit(request, CL_COMMAND_NDRANGE_KERNEL, kernel, WorkRange { dimensions, offset, global, local })
+        let local = group(
+            &kernel,
+            global,
+            padded(local, dimensions, 1),
+            device::settings()?.config.lanes(),
+        )?;
+        submit(
+            request,
+            CL_COMMAND_NDRANGE_KERNEL,
+            kernel,
+            WorkRange { dimensions, offset, global, local },
+        )
     })
 }
 
-pub extern "C" fn task(queue: Handle, kernel: Handle, count: cl_uint, waits: In<Handle>, event: Out<Handle>) -> cl_int {
+pub extern "C" fn task(
+    queue: Handle,
+    kernel: Handle,
+    count: cl_uint,
+    waits: In<Handle>,
+    event: Out<Handle>,
+) -> cl_int {
     status(|| {
         let request = Request::new(queue, count, waits, event)?;
         let (kernel, global) = (kernel_for(&request, kernel)?, [1; 3]);
         let local = group(&kernel, global, Some(global), device::settings()?.config.lanes())?;
-        submit(request, CL_COMMAND_TASK, kernel, WorkRange { dimensions: 1, offset: [0; 3], global, local })
+        submit(
+            request,
+            CL_COMMAND_TASK,
+            kernel,
+            WorkRange { dimensions: 1, offset: [0; 3], global, local },
+        )
     })
 }

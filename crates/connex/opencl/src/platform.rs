@@ -24,10 +24,18 @@ pub fn check_listing(room: cl_uint, list: &Out<Handle>, count: &Out<cl_uint>) ->
 }
 
 pub extern "C" fn get_ids(room: cl_uint, platforms: Out<Handle>, count: Out<cl_uint>) -> cl_int {
-    status(|| check_listing(room, &platforms, &count).map(|()| platforms.list(room, &[*PLATFORM], &count)))
+    status(|| {
+        check_listing(room, &platforms, &count).map(|()| platforms.list(room, &[*PLATFORM], &count))
+    })
 }
 
-pub extern "C" fn get_info(platform: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    platform: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         check(platform)?;
         Ok(Info::text(match name {

@@ -35,7 +35,12 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(queue: Handle, count: cl_uint, waits: In<Handle>, event: Out<Handle>) -> Checked<Self> {
+    pub fn new(
+        queue: Handle,
+        count: cl_uint,
+        waits: In<Handle>,
+        event: Out<Handle>,
+    ) -> Checked<Self> {
         let request = Self::plain(queue)?;
         let found = waits.list(count, CL_INVALID_EVENT_WAIT_LIST)?.into_iter().map(find);
         let waits = found.collect::<Checked<_>>().map_err(|_| CL_INVALID_EVENT_WAIT_LIST)?;
@@ -62,10 +67,19 @@ impl Request {
         require(context.handle == self.queue.context.handle, CL_INVALID_CONTEXT)
     }
 
-    pub fn submit(self, kind: cl_command_type, work: impl FnMut(&mut DeviceTurn) -> Done + Send + 'static) -> Checked {
+    pub fn submit(
+        self,
+        kind: cl_command_type,
+        work: impl FnMut(&mut DeviceTurn) -> Done + Send + 'static,
+    ) -> Checked {
         let event = register(Event::new(self.queue.context.clone(), Some(self.queue), kind));
         let (waits, ordering) = (self.waits, self.ordering);
-        commands::submit(Command { event: event.clone(), waits, ordering, work: Some(Box::new(work)) });
+        commands::submit(Command {
+            event: event.clone(),
+            waits,
+            ordering,
+            work: Some(Box::new(work)),
+        });
         if self.blocks {
             event::wait_for(std::slice::from_ref(&event))?;
         }
@@ -83,27 +97,49 @@ impl Request {
     }
 }
 
-fn new_queue(context: Handle, device: Handle, properties: cl_command_queue_properties) -> Checked<Handle> {
+fn new_queue(
+    context: Handle,
+    device: Handle,
+    properties: cl_command_queue_properties,
+) -> Checked<Handle> {
     let context = find(context)?;
     device::check(device)?;
     require(properties & !QUEUE_PROPERTIES == 0, CL_INVALID_VALUE)?;
     Ok(publish(Queue { context, properties }))
 }
 
-pub extern "C" fn create(context: Handle, device: Handle, properties: cl_command_queue_properties, code: Out<cl_int>) -> Handle {
+pub extern "C" fn create(
+    context: Handle,
+    device: Handle,
+    properties: cl_command_queue_properties,
+    code: Out<cl_int>,
+) -> Handle {
     created(code, || new_queue(context, device, properties))
 }
 
 /// This is from OpenCL 2.0, but programs that are built with today's headers use it on any device.
-pub extern "C" fn create_with_properties(context: Handle, device: Handle, list: In<isize>, code: Out<cl_int>) -> Handle {
+pub extern "C" fn create_with_properties(
+    context: Handle,
+    device: Handle,
+    list: In<isize>,
+    code: Out<cl_int>,
+) -> Handle {
     created(code, || match list.properties()[..] {
         [] => new_queue(context, device, 0),
-        [[name, bits]] if name == CL_QUEUE_PROPERTIES as isize => new_queue(context, device, bits as u64),
+        [[name, bits]] if name == CL_QUEUE_PROPERTIES as isize => {
+            new_queue(context, device, bits as u64)
+        }
         _ => Err(CL_INVALID_VALUE),
     })
 }
 
-pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    handle: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let queue = find::<Queue>(handle)?;
         Ok(match name {
@@ -125,11 +161,21 @@ pub extern "C" fn finish(queue: Handle) -> cl_int {
     status(|| find::<Queue>(queue).map(|_| commands::wait_until(is_empty)))
 }
 
-pub extern "C" fn marker_with_list(queue: Handle, count: cl_uint, waits: In<Handle>, event: Out<Handle>) -> cl_int {
+pub extern "C" fn marker_with_list(
+    queue: Handle,
+    count: cl_uint,
+    waits: In<Handle>,
+    event: Out<Handle>,
+) -> cl_int {
     status(|| Request::new(queue, count, waits, event)?.mark(CL_COMMAND_MARKER))
 }
 
-pub extern "C" fn barrier_with_list(queue: Handle, count: cl_uint, waits: In<Handle>, event: Out<Handle>) -> cl_int {
+pub extern "C" fn barrier_with_list(
+    queue: Handle,
+    count: cl_uint,
+    waits: In<Handle>,
+    event: Out<Handle>,
+) -> cl_int {
     status(|| Request::new(queue, count, waits, event)?.mark(CL_COMMAND_BARRIER))
 }
 
@@ -146,5 +192,7 @@ pub extern "C" fn barrier(queue: Handle) -> cl_int {
 }
 
 pub extern "C" fn wait_for_events(queue: Handle, count: cl_uint, events: In<Handle>) -> cl_int {
-    status(|| Request::plain(queue)?.after(event::find_all(count, events)?)?.mark(CL_COMMAND_BARRIER))
+    status(|| {
+        Request::plain(queue)?.after(event::find_all(count, events)?)?.mark(CL_COMMAND_BARRIER)
+    })
 }

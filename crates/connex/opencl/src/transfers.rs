@@ -47,10 +47,17 @@ impl Side {
         let row = if row == 0 { extent[0] } else { row };
         let least_slice = row.checked_mul(extent[1]).ok_or(CL_INVALID_VALUE)?;
         let slice = if slice == 0 { least_slice } else { slice };
-        let is_valid = !extent.contains(&0) && row >= extent[0] && slice >= least_slice && slice.is_multiple_of(row);
+        let is_valid = !extent.contains(&0)
+            && row >= extent[0]
+            && slice >= least_slice
+            && slice.is_multiple_of(row);
         require(is_valid, CL_INVALID_VALUE)?;
-        let place = |[x, y, z]: Extent| x.checked_add(y.checked_mul(row)?)?.checked_add(z.checked_mul(slice)?);
-        let (first, span) = place(origin).zip(place([extent[0], extent[1] - 1, extent[2] - 1])).ok_or(CL_INVALID_VALUE)?;
+        let place = |[x, y, z]: Extent| {
+            x.checked_add(y.checked_mul(row)?)?.checked_add(z.checked_mul(slice)?)
+        };
+        let (first, span) = place(origin)
+            .zip(place([extent[0], extent[1] - 1, extent[2] - 1]))
+            .ok_or(CL_INVALID_VALUE)?;
         self.buffer.iter().try_for_each(|buffer| buffer.check_range(first, span))?;
         Ok(Self { first, pitches: [row, slice], ..self })
     }
@@ -82,7 +89,13 @@ fn moved(bytes: usize) -> Done {
     Done { time: device::settings().map_or(0, |it| usage.time(it.config)), ..Done::default() }
 }
 
-fn submit_copy(request: Request, kind: cl_command_type, from: Side, to: Side, extent: Extent) -> Checked {
+fn submit_copy(
+    request: Request,
+    kind: cl_command_type,
+    from: Side,
+    to: Side,
+    extent: Extent,
+) -> Checked {
     match (&from.buffer, &to.buffer) {
         (Some(source), None) => source.check_host_reads()?,
         (None, Some(target)) => target.check_host_writes()?,
@@ -94,7 +107,9 @@ fn submit_copy(request: Request, kind: cl_command_type, from: Side, to: Side, ex
         _ => {}
     }
     request.submit(kind, move |turn| {
-        to.rows(extent).zip(from.rows(extent)).for_each(|(to, from)| to.copy_from(from, extent[0], turn));
+        to.rows(extent)
+            .zip(from.rows(extent))
+            .for_each(|(to, from)| to.copy_from(from, extent[0], turn));
         moved(extent.iter().product())
     })
 }
@@ -173,7 +188,11 @@ pub extern "C" fn copy_box(
 ) -> cl_int {
     status(|| {
         let request = Request::new(queue, count, waits, event)?;
-        let (from, to, extent) = (Side::in_buffer(&request, source)?, Side::in_buffer(&request, target)?, extent.array()?);
+        let (from, to, extent) = (
+            Side::in_buffer(&request, source)?,
+            Side::in_buffer(&request, target)?,
+            extent.array()?,
+        );
         let from = from.boxed(source_origin.array()?, extent, [source_row, source_slice])?;
         let to = to.boxed(target_origin.array()?, extent, [target_row, target_slice])?;
         submit_copy(request, CL_COMMAND_COPY_BUFFER_RECT, from, to, extent)
@@ -194,8 +213,12 @@ pub extern "C" fn fill(
     status(|| {
         let request = Request::new(queue, count, waits, event)?;
         let buffer = buffer_for(&request, buffer)?;
-        let is_pattern = !pattern.is_null() && length.is_power_of_two() && length <= LONGEST_PATTERN;
-        require(is_pattern && offset.is_multiple_of(length) && size.is_multiple_of(length), CL_INVALID_VALUE)?;
+        let is_pattern =
+            !pattern.is_null() && length.is_power_of_two() && length <= LONGEST_PATTERN;
+        require(
+            is_pattern && offset.is_multiple_of(length) && size.is_multiple_of(length),
+            CL_INVALID_VALUE,
+        )?;
         require(offset.checked_add(size).is_some_and(|end| end <= buffer.size), CL_INVALID_VALUE)?;
         let pattern = pattern.read(length);
         request.submit(CL_COMMAND_FILL_BUFFER, move |turn| {
@@ -225,7 +248,10 @@ pub extern "C" fn map(
         let request = Request::new(queue, count, waits, event)?.blocking(blocks);
         let buffer = buffer_for(&request, buffer)?;
         buffer.check_range(offset, size)?;
-        require(flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE)?;
+        require(
+            flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION,
+            CL_INVALID_VALUE,
+        )?;
         (flags & CL_MAP_READ != 0).then(|| buffer.check_host_reads()).transpose()?;
         (flags & !CL_MAP_READ != 0).then(|| buffer.check_host_writes()).transpose()?;
         request.mark(CL_COMMAND_MAP_BUFFER)?;
@@ -235,7 +261,14 @@ pub extern "C" fn map(
     })
 }
 
-pub extern "C" fn unmap(queue: Handle, buffer: Handle, start: Bytes, count: cl_uint, waits: In<Handle>, event: Out<Handle>) -> cl_int {
+pub extern "C" fn unmap(
+    queue: Handle,
+    buffer: Handle,
+    start: Bytes,
+    count: cl_uint,
+    waits: In<Handle>,
+    event: Out<Handle>,
+) -> cl_int {
     status(|| {
         let request = Request::new(queue, count, waits, event)?;
         let buffer = buffer_for(&request, buffer)?;

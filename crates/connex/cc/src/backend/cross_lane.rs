@@ -33,7 +33,8 @@ impl Builder {
             back if back < distance => (Opcode::Cellshr, back),
             _ => (Opcode::Cellshl, distance),
         };
-        let (depth, shift) = (self.depth(), self.operation(opcode, word, Word::Const(steps as u16)));
+        let (depth, shift) =
+            (self.depth(), self.operation(opcode, word, Word::Const(steps as u16)));
         self.emit(depth, shift);
         (0..steps).for_each(|_| self.emit(depth, Operation::bare(Opcode::Nop)));
         self.define(depth, Operation::bare(Opcode::Ldsh))

@@ -26,17 +26,24 @@ pub(super) fn split_rounding(name: &str) -> (&str, Option<Rounding>) {
 
 /// The vector length that a name ends in, which is 1 if there is none.
 pub(super) fn length_named(digits: &str) -> Option<u8> {
-    if digits.is_empty() { Some(1) } else { VECTOR_LENGTHS.into_iter().find(|it| it.to_string() == digits) }
+    if digits.is_empty() {
+        Some(1)
+    } else {
+        VECTOR_LENGTHS.into_iter().find(|it| it.to_string() == digits)
+    }
 }
 
 fn type_named(name: &str) -> Option<Type> {
-    let spells = |(stem, ty): (&str, Type)| Some(ty.with_length(length_named(name.strip_prefix(stem)?)?));
+    let spells =
+        |(stem, ty): (&str, Type)| Some(ty.with_length(length_named(name.strip_prefix(stem)?)?));
     VECTOR_ELEMENTS.into_iter().find_map(spells)
 }
 
 /// The type that `name` converts to.
 fn target(name: &str) -> Option<Type> {
-    let Some(rest) = name.strip_prefix("convert_") else { return type_named(name.strip_prefix("as_")?) };
+    let Some(rest) = name.strip_prefix("convert_") else {
+        return type_named(name.strip_prefix("as_")?);
+    };
     match split_rounding(rest).0.split_once('_') {
         Some((ty, "sat")) => type_named(ty).filter(|it| it.component().is_integer()),
         Some(_) => None,
@@ -45,19 +52,30 @@ fn target(name: &str) -> Option<Type> {
 }
 
 pub(super) fn named(name: &str) -> Option<Builtin> {
-    target(name).map(|_| ruled(signature, if name.starts_with("as_") { same_bits } else { converted }))
+    target(name)
+        .map(|_| ruled(signature, if name.starts_with("as_") { same_bits } else { converted }))
 }
 
 fn signature(name: &str, given: &[Type]) -> Option<Signature> {
     let ([from], result) = (given, target(name)?) else { return None };
-    let fits = if name.starts_with("as_") { from.size(&[]) == result.size(&[]) } else { from.length() == result.length() };
+    let fits = if name.starts_with("as_") {
+        from.size(&[]) == result.size(&[])
+    } else {
+        from.length() == result.length()
+    };
     let signature = Signature { result, parameters: given.to_vec(), variadic: false };
     (from.component().is_arithmetic() && fits).then_some(signature)
 }
 
 fn same_bits(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
-    let (from, to) = (scalars(lowerer, &call.operands[0].ty, call.span)?, scalars(lowerer, call.result, call.span)?);
-    Ok(to.into_iter().map(|part| reinterpret(&mut lowerer.graph, &from, &call.arguments[0], part)).collect())
+    let (from, to) = (
+        scalars(lowerer, &call.operands[0].ty, call.span)?,
+        scalars(lowerer, call.result, call.span)?,
+    );
+    Ok(to
+        .into_iter()
+        .map(|part| reinterpret(&mut lowerer.graph, &from, &call.arguments[0], part))
+        .collect())
 }
 
 fn converted(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
@@ -75,7 +93,11 @@ fn converted(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
                 Some(Rounding::Up) => lowerer.library("ceil", &[single])?,
                 Some(Rounding::Down) => lowerer.library("floor", &[single])?,
             };
-            if saturates { saturated(lowerer, whole, to) } else { convert(lowerer, whole, &Type::FLOAT, to) }
+            if saturates {
+                saturated(lowerer, whole, to)
+            } else {
+                convert(lowerer, whole, &Type::FLOAT, to)
+            }
         }
     })
 }
@@ -89,7 +111,8 @@ fn is_beyond(lowerer: &mut Lowerer, single: Value, ty: &Type) -> [Value; 2] {
 }
 
 fn saturated(lowerer: &mut Lowerer, single: Value, to: &Type) -> Lowered<Value> {
-    let ([above, below], plain) = (is_beyond(lowerer, single, to), convert(lowerer, single, &Type::FLOAT, to)?);
+    let ([above, below], plain) =
+        (is_beyond(lowerer, single, to), convert(lowerer, single, &Type::FLOAT, to)?);
     let (graph, Range { low, high }) = (&mut lowerer.graph, Range::of(kind_of(to)));
     let limits = [(above, high), (below, low), (is_nan(graph, single), 0)];
     Ok(limits.into_iter().fold(plain, |value, (applies, limit)| {
@@ -99,16 +122,24 @@ fn saturated(lowerer: &mut Lowerer, single: Value, to: &Type) -> Lowered<Value> 
 }
 
 /// Rounds to the nearest, and steps to a neighbour if that went the wrong way.
-pub(super) fn to_real(lowerer: &mut Lowerer, value: Value, from: &Type, to: &Type, rounding: Rounding) -> Lowered<Value> {
+pub(super) fn to_real(
+    lowerer: &mut Lowerer,
+    value: Value,
+    from: &Type,
+    to: &Type,
+    rounding: Rounding,
+) -> Lowered<Value> {
     let nearest = convert(lowerer, value, from, to)?;
     if rounding == Rounding::Nearest || from == to || *from == Type::HALF {
         return Ok(nearest);
     }
     let single = convert(lowerer, nearest, to, &Type::FLOAT)?;
     let [went_up, went_down] = if from.is_integer() {
-        let ([above, below], back) = (is_beyond(lowerer, single, from), convert(lowerer, single, &Type::FLOAT, from)?);
+        let ([above, below], back) =
+            (is_beyond(lowerer, single, from), convert(lowerer, single, &Type::FLOAT, from)?);
         let graph = &mut lowerer.graph;
-        let (is_outside, rose, fell) = (graph.or(above, below), graph.less(value, back), graph.less(back, value));
+        let (is_outside, rose, fell) =
+            (graph.or(above, below), graph.less(value, back), graph.less(back, value));
         [graph.select(is_outside, above, rose), graph.select(is_outside, below, fell)]
     } else {
         [(value, single), (single, value)].map(|(a, b)| lowerer.graph.float(FloatOp::Less, a, b))

@@ -31,7 +31,9 @@ fn unify<'a>(domain: Domain, given: impl Iterator<Item = &'a Type> + Clone) -> O
     let is_narrow = widest.is_integer() && kind_of(widest).bits < 32;
     let ty = match domain {
         Domain::Real | Domain::Single if widest.is_integer() => Type::FLOAT,
-        _ if is_narrow && (is_mixed || *widest == Type::Bool || matches!(domain, Domain::Int)) => Type::INT,
+        _ if is_narrow && (is_mixed || *widest == Type::Bool || matches!(domain, Domain::Int)) => {
+            Type::INT
+        }
         _ => widest.clone(),
     };
     let component = ty.component();
@@ -53,7 +55,8 @@ fn unify<'a>(domain: Domain, given: impl Iterator<Item = &'a Type> + Clone) -> O
 /// - `M` any integers of the same length, `V` any integer vector, `P` any pointer, `A` anything;
 /// - `i` `int`, `u` `uint`, `z` `size_t`, `v` `void`.
 pub(super) fn signature(domain: Domain, form: &str, given: &[Type]) -> Option<Signature> {
-    let (result, letters) = form.split_once(':').filter(|(_, letters)| letters.len() == given.len())?;
+    let (result, letters) =
+        form.split_once(':').filter(|(_, letters)| letters.len() == given.len())?;
     let pairs = letters.bytes().zip(given);
     let generic = unify(domain, pairs.clone().filter(|it| it.0 == b'T').map(|it| it.1))?;
     let (kind, length) = (kind_of(&generic), generic.length());
@@ -79,5 +82,9 @@ pub(super) fn signature(domain: Domain, form: &str, given: &[Type]) -> Option<Si
         })
     };
     let parameters = pairs.map(resolve).collect::<Option<_>>()?;
-    Some(Signature { result: resolve((result.as_bytes()[0], &Type::Void))?, parameters, variadic: false })
+    Some(Signature {
+        result: resolve((result.as_bytes()[0], &Type::Void))?,
+        parameters,
+        variadic: false,
+    })
 }

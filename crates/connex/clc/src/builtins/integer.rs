@@ -33,11 +33,19 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         }),
         "popcount" => each("T:T", |it, x| Ok(count(&mut it.graph, UnaryOp::CountOnes, x[0]))),
         "mul_hi" => each("T:TT", |it, x| high_product(it, &x[..2])),
-        "mad_hi" => each("T:TTT", |it, x| high_product(it, &x[..2]).map(|high| it.graph.binary(Add, high, x[2]))),
+        "mad_hi" => each("T:TTT", |it, x| {
+            high_product(it, &x[..2]).map(|high| it.graph.binary(Add, high, x[2]))
+        }),
         "rotate" => each("T:TT", |it, x| Ok(rotate(&mut it.graph, x[0], x[1]))),
         "upsample" => each("W:TU", |it, x| Ok(upsample(&mut it.graph, x[0], x[1]))),
-        "mul24" => builtin(Domain::Int, "T:TT", Meaning::Each(|it, x| Ok(chain(&mut it.graph, x, &[Mul])))),
-        "mad24" => builtin(Domain::Int, "T:TTT", Meaning::Each(|it, x| Ok(chain(&mut it.graph, x, &[Mul, Add])))),
+        "mul24" => {
+            builtin(Domain::Int, "T:TT", Meaning::Each(|it, x| Ok(chain(&mut it.graph, x, &[Mul]))))
+        }
+        "mad24" => builtin(
+            Domain::Int,
+            "T:TTT",
+            Meaning::Each(|it, x| Ok(chain(&mut it.graph, x, &[Mul, Add]))),
+        ),
         _ => return None,
     })
 }
@@ -59,7 +67,9 @@ fn distance(graph: &mut Graph, a: Value, b: Value) -> Value {
 
 /// The operands joined by the operators, from the left.
 fn chain(graph: &mut Graph, operands: &[Value], ops: &[BinaryOp]) -> Value {
-    ops.iter().zip(&operands[1..]).fold(operands[0], |total, (&op, &next)| graph.binary(op, total, next))
+    ops.iter()
+        .zip(&operands[1..])
+        .fold(operands[0], |total, (&op, &next)| graph.binary(op, total, next))
 }
 
 /// Half the sum, without overflow: the bits that `common` picks, and half of those that differ.
@@ -96,7 +106,12 @@ fn on_longs(lowerer: &mut Lowerer, name: &str, operands: &[Value]) -> Lowered<Va
     lowerer.library(&format!("{name}_{sign}long"), operands)
 }
 
-fn saturating(lowerer: &mut Lowerer, name: &str, operands: &[Value], ops: &[BinaryOp]) -> Lowered<Value> {
+fn saturating(
+    lowerer: &mut Lowerer,
+    name: &str,
+    operands: &[Value],
+    ops: &[BinaryOp],
+) -> Lowered<Value> {
     let kind = lowerer.graph.kind(operands[0]);
     match exactly(&mut lowerer.graph, operands, ops) {
         Some(exact) => Ok(saturate(&mut lowerer.graph, exact, kind)),

@@ -30,7 +30,13 @@ impl Transfer {
         let (stores, converts) = (name.starts_with("vstore"), digits.is_some());
         let stride = if rest.starts_with('a') { length.next_power_of_two() } else { length };
         let is_valid = (converts || length > 1) && (rounding.is_none() || stores && converts);
-        is_valid.then_some(Self { stores, length, stride, converts, rounding: rounding.unwrap_or(Rounding::Nearest) })
+        is_valid.then_some(Self {
+            stores,
+            length,
+            stride,
+            converts,
+            rounding: rounding.unwrap_or(Rounding::Nearest),
+        })
     }
 }
 
@@ -58,7 +64,10 @@ fn atomic_named(name: &str) -> Option<Atomic> {
 }
 
 pub(super) fn named(name: &str) -> Option<Builtin> {
-    let copy = |form| Builtin { sees_groups: true, ..builtin(Domain::Any, form, Meaning::Whole(group_copy)) };
+    let copy = |form| Builtin {
+        sees_groups: true,
+        ..builtin(Domain::Any, form, Meaning::Whole(group_copy))
+    };
     Some(match name {
         "async_work_group_copy" => copy("u:PPzu"),
         "async_work_group_strided_copy" => copy("u:PPzzu"),
@@ -69,8 +78,11 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
 
 fn transfer_signature(name: &str, given: &[Type]) -> Option<Signature> {
     let (transfer, pointer) = (Transfer::named(name)?, given.last()?.clone());
-    let element = pointer.element().filter(|it| if transfer.converts { **it == Type::HALF } else { it.is_arithmetic() })?;
-    let vector = if transfer.converts { &Type::FLOAT } else { element }.with_length(transfer.length);
+    let element = pointer
+        .element()
+        .filter(|it| if transfer.converts { **it == Type::HALF } else { it.is_arithmetic() })?;
+    let vector =
+        if transfer.converts { &Type::FLOAT } else { element }.with_length(transfer.length);
     let (result, parameters) = match transfer.stores {
         true => (Type::Void, vec![vector, Type::SIZE, pointer]),
         false => (vector, vec![Type::SIZE, pointer]),
@@ -80,15 +92,22 @@ fn transfer_signature(name: &str, given: &[Type]) -> Option<Signature> {
 
 fn transfer(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let (last, mut loaded) = (call.operands.len() - 1, Values::new());
-    let (Some(transfer), Some(element)) = (Transfer::named(call.name), call.operands[last].ty.element()) else {
+    let (Some(transfer), Some(element)) =
+        (Transfer::named(call.name), call.operands[last].ty.element())
+    else {
         return Ok(loaded);
     };
     let size = u64::from(kind_of(element).bits / 8);
-    let start = lowerer.graph.offset(call.scalar(last), call.scalar(last - 1), size * u64::from(transfer.stride));
+    let start = lowerer.graph.offset(
+        call.scalar(last),
+        call.scalar(last - 1),
+        size * u64::from(transfer.stride),
+    );
     for at in 0..transfer.length {
         let address = lowerer.graph.offset_by(start, size * u64::from(at));
         if transfer.stores {
-            let (value, from) = (call.arguments[0][usize::from(at)], call.operands[0].ty.component());
+            let (value, from) =
+                (call.arguments[0][usize::from(at)], call.operands[0].ty.component());
             let value = to_real(lowerer, value, from, element, transfer.rounding)?;
             lowerer.store(address, value, call.span)?;
         } else {
@@ -104,7 +123,11 @@ fn atomic_signature(name: &str, given: &[Type]) -> Option<Signature> {
     let is_exchanged_float = result == Type::FLOAT && name.ends_with("_xchg");
     let fits = is_exchanged_float || result.is_integer() && kind_of(&result).bits >= 32;
     let parameters = [&given[..1], &vec![result.clone(); count]].concat();
-    (fits && parameters.len() == given.len()).then_some(Signature { result, parameters, variadic: false })
+    (fits && parameters.len() == given.len()).then_some(Signature {
+        result,
+        parameters,
+        variadic: false,
+    })
 }
 
 /// Work-items that meet at an address take turns, in the order of their lanes.
@@ -136,7 +159,8 @@ fn group_copy(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let one = lowerer.graph.constant(SIZE, 1);
     let stride = if call.arguments.len() == 5 { call.scalar(3) } else { one };
     let gathers = lowerer.is_local(call.scalar(0));
-    let strides = [lowerer.graph.select(gathers, one, stride), lowerer.graph.select(gathers, stride, one)];
+    let strides =
+        [lowerer.graph.select(gathers, one, stride), lowerer.graph.select(gathers, stride, one)];
     let place = lowerer.place_in_group();
     let first = lowerer.graph.convert(place, SIZE);
     lowerer.repeat_while(call.span, &[first], |lowerer, carried| {

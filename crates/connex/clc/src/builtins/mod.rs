@@ -54,13 +54,23 @@ fn builtin(domain: Domain, form: &'static str, meaning: Meaning) -> Builtin {
 }
 
 /// One whose name says what it takes.
-fn ruled(rule: fn(&str, &[Type]) -> Option<Signature>, lower: fn(&mut Lowerer, &Call) -> Lowered<Values>) -> Builtin {
+fn ruled(
+    rule: fn(&str, &[Type]) -> Option<Signature>,
+    lower: fn(&mut Lowerer, &Call) -> Lowered<Values>,
+) -> Builtin {
     Builtin { typing: Typing::Rule(rule), meaning: Meaning::Whole(lower), sees_groups: false }
 }
 
 fn named(name: &str) -> impl Iterator<Item = Builtin> {
-    let families =
-        [integer::named, real::named, relational::named, conversion::named, memory::named, work_item::named, print::named];
+    let families = [
+        integer::named,
+        real::named,
+        relational::named,
+        conversion::named,
+        memory::named,
+        work_item::named,
+        print::named,
+    ];
     families.into_iter().filter_map(move |family| family(name))
 }
 
@@ -86,7 +96,8 @@ pub(crate) fn resolve(name: &str, types: &[Type]) -> Resolution {
 impl Call<'_> {
     /// Gathers what `apply` makes of each component of the arguments. A scalar serves for all.
     fn each(&self, mut apply: impl FnMut(&[Value]) -> Lowered<Value>) -> Lowered<Values> {
-        let component = |at: usize| -> Values { self.arguments.iter().map(|it| it[at % it.len()]).collect() };
+        let component =
+            |at: usize| -> Values { self.arguments.iter().map(|it| it[at % it.len()]).collect() };
         (0..self.result.length().into()).map(|at| apply(&component(at))).collect()
     }
 
@@ -113,5 +124,7 @@ impl Builtin {
 
 /// `values` joined by `op`, from the left.
 fn combine(graph: &mut Graph, op: BinaryOp, ty: &Type, values: &[Value]) -> Value {
-    values[1..].iter().fold(values[0], |total, &it| crate::lower::arithmetic(graph, op, ty, total, it))
+    values[1..]
+        .iter()
+        .fold(values[0], |total, &it| crate::lower::arithmetic(graph, op, ty, total, it))
 }

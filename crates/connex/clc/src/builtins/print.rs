@@ -24,10 +24,15 @@ fn literal_text(lowerer: &Lowerer, operand: &Expr) -> Option<Vec<u8>> {
 
 fn print(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let Some(format) = literal_text(lowerer, &call.operands[0]) else {
-        return lowerer.fail(call.operands[0].span, "the format is not a string literal", "write it here");
+        return lowerer.fail(
+            call.operands[0].span,
+            "the format is not a string literal",
+            "write it here",
+        );
     };
     let printed = |(operand, values): (&Expr, &Values)| {
-        literal_text(lowerer, operand).map_or_else(|| Printed::Numbers(operand.ty.clone(), values.clone()), Printed::Text)
+        literal_text(lowerer, operand)
+            .map_or_else(|| Printed::Numbers(operand.ty.clone(), values.clone()), Printed::Text)
     };
     let arguments = call.operands.iter().zip(call.arguments).skip(1).map(printed).collect();
     lowerer.emit(|_| Effect::Print { format, arguments });

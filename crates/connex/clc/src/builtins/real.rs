@@ -39,24 +39,40 @@ fn plain(name: &str) -> &str {
 pub(super) fn named(name: &str) -> Option<Builtin> {
     let whole = |form, lower| builtin(Domain::Real, form, Meaning::Whole(lower));
     Some(match plain(name) {
-        "fabs" => builtin(Domain::Real, "T:T", Meaning::Each(|it, x| Ok(it.graph.float_absolute(x[0])))),
-        "mad" => builtin(Domain::Real, "T:TTT", Meaning::Each(|it, x| {
-            let product = it.graph.float(FloatOp::Multiply, x[0], x[1]);
-            Ok(it.graph.float(FloatOp::Add, product, x[2]))
-        })),
-        "nan" => builtin(Domain::Int, "F:T", Meaning::Each(|it, x| Ok(it.graph.literal(x[0], 0x7FC0_0000)))),
+        "fabs" => {
+            builtin(Domain::Real, "T:T", Meaning::Each(|it, x| Ok(it.graph.float_absolute(x[0]))))
+        }
+        "mad" => builtin(
+            Domain::Real,
+            "T:TTT",
+            Meaning::Each(|it, x| {
+                let product = it.graph.float(FloatOp::Multiply, x[0], x[1]);
+                Ok(it.graph.float(FloatOp::Add, product, x[2]))
+            }),
+        ),
+        "nan" => builtin(
+            Domain::Int,
+            "F:T",
+            Meaning::Each(|it, x| Ok(it.graph.literal(x[0], 0x7FC0_0000))),
+        ),
         "nextafter" => builtin(Domain::Single, "T:TT", Meaning::Whole(from_library)),
-        "dot" => whole("S:TT", |it, call| Ok(smallvec![dot(&mut it.graph, &call.arguments[0], &call.arguments[1])])),
+        "dot" => whole("S:TT", |it, call| {
+            Ok(smallvec![dot(&mut it.graph, &call.arguments[0], &call.arguments[1])])
+        }),
         "cross" => whole("T:TT", cross),
-        "length" => whole("S:T", |it, call| Ok(smallvec![length(it, call.result, &call.arguments[0])?])),
+        "length" => {
+            whole("S:T", |it, call| Ok(smallvec![length(it, call.result, &call.arguments[0])?]))
+        }
         "distance" => whole("S:TT", |it, call| {
             let pairs = call.arguments[0].iter().zip(&call.arguments[1]);
-            let gaps: Values = pairs.map(|(&a, &b)| arithmetic(&mut it.graph, Sub, call.result, a, b)).collect();
+            let gaps: Values =
+                pairs.map(|(&a, &b)| arithmetic(&mut it.graph, Sub, call.result, a, b)).collect();
             Ok(smallvec![length(it, call.result, &gaps)?])
         }),
         "normalize" => whole("T:T", normalize),
         name => {
-            let (form, _) = LIBRARY.iter().find(|(_, names)| names.split(' ').any(|it| it == name))?;
+            let (form, _) =
+                LIBRARY.iter().find(|(_, names)| names.split(' ').any(|it| it == name))?;
             whole(form, from_library)
         }
     })
@@ -70,8 +86,10 @@ fn working(ty: &Type) -> &Type {
 fn from_library(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let mut apply = |name: &str, result: &Type| {
         call.each(|components| {
-            let numbers = components.iter().zip(call.operands).filter(|(_, it)| !it.ty.is_pointer());
-            let widened = numbers.map(|(&value, it)| convert(lowerer, value, &it.ty, working(&it.ty)));
+            let numbers =
+                components.iter().zip(call.operands).filter(|(_, it)| !it.ty.is_pointer());
+            let widened =
+                numbers.map(|(&value, it)| convert(lowerer, value, &it.ty, working(&it.ty)));
             let arguments = widened.collect::<Lowered<Values>>()?;
             let value = lowerer.library(name, &arguments)?;
             convert(lowerer, value, working(result), result)
@@ -81,9 +99,17 @@ fn from_library(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let values = apply(name, call.result)?;
     if let Some(stored) = call.operands[last].ty.element() {
         let is_count = matches!(name, "frexp" | "remquo");
-        let wanted = if is_count { Type::INT.with_length(call.result.length()) } else { call.result.clone() };
+        let wanted = if is_count {
+            Type::INT.with_length(call.result.length())
+        } else {
+            call.result.clone()
+        };
         if *stored != wanted {
-            return lowerer.fail(call.operands[last].span, "this points to the wrong type", "change its target");
+            return lowerer.fail(
+                call.operands[last].span,
+                "this points to the wrong type",
+                "change its target",
+            );
         }
         let others = apply(&format!("{name}_stored"), stored)?;
         lowerer.write(call.scalar(last), stored, &others, call.span)?;
@@ -92,7 +118,8 @@ fn from_library(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
 }
 
 fn dot(graph: &mut Graph, left: &[Value], right: &[Value]) -> Value {
-    let products: Values = left.iter().zip(right).map(|(&a, &b)| graph.float(FloatOp::Multiply, a, b)).collect();
+    let products: Values =
+        left.iter().zip(right).map(|(&a, &b)| graph.float(FloatOp::Multiply, a, b)).collect();
     combine(graph, Add, &Type::FLOAT, &products)
 }
 
@@ -113,15 +140,23 @@ fn cross(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
 
 /// The vector in `float`, scaled by a power of two so that its square neither overflows nor
 /// vanishes; its length at that scale; and the scale.
-fn scaled_length(lowerer: &mut Lowerer, ty: &Type, vector: &[Value]) -> Lowered<(Values, Value, Value)> {
-    let wide = vector.iter().map(|&it| convert(lowerer, it, ty, &Type::FLOAT)).collect::<Lowered<Values>>()?;
+fn scaled_length(
+    lowerer: &mut Lowerer,
+    ty: &Type,
+    vector: &[Value],
+) -> Lowered<(Values, Value, Value)> {
+    let wide = vector
+        .iter()
+        .map(|&it| convert(lowerer, it, ty, &Type::FLOAT))
+        .collect::<Lowered<Values>>()?;
     let mut largest = lowerer.graph.float_absolute(wide[0]);
     for &component in &wide[1..] {
         let magnitude = lowerer.graph.float_absolute(component);
         largest = lowerer.graph.maximum(largest, magnitude);
     }
     let scale = lowerer.library("scale_for", &[largest])?;
-    let scaled: Values = wide.iter().map(|&it| lowerer.graph.float(FloatOp::Multiply, it, scale)).collect();
+    let scaled: Values =
+        wide.iter().map(|&it| lowerer.graph.float(FloatOp::Multiply, it, scale)).collect();
     let square = dot(&mut lowerer.graph, &scaled, &scaled);
     Ok((scaled, lowerer.library("sqrt", &[square])?, scale))
 }

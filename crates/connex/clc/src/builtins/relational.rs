@@ -42,18 +42,23 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "signbit" => test("R:T", |graph, _, x| graph.top_bit(x[0])),
         "any" | "all" => builtin(Domain::Integer, "i:T", Meaning::Whole(across)),
         "select" => builtin(Domain::Any, "T:TTM", Meaning::Whole(select)),
-        "bitselect" => builtin(Domain::Any, "T:TTT", Meaning::Each(|it, x| {
-            let differing = it.graph.binary(BinaryOp::Xor, x[0], x[1]);
-            let flipped = it.graph.and(differing, x[2]);
-            Ok(it.graph.binary(BinaryOp::Xor, x[0], flipped))
-        })),
+        "bitselect" => builtin(
+            Domain::Any,
+            "T:TTT",
+            Meaning::Each(|it, x| {
+                let differing = it.graph.binary(BinaryOp::Xor, x[0], x[1]);
+                let flipped = it.graph.and(differing, x[2]);
+                Ok(it.graph.binary(BinaryOp::Xor, x[0], flipped))
+            }),
+        ),
         "shuffle" | "shuffle2" => ruled(shuffle_signature, shuffle),
         _ => return None,
     })
 }
 
 fn against_infinity(graph: &mut Graph, op: CompareOp, value: Value) -> Value {
-    let (magnitude, infinity) = (graph.float_absolute(value), graph.float_constant(graph.kind(value), f64::INFINITY));
+    let (magnitude, infinity) =
+        (graph.float_absolute(value), graph.float_constant(graph.kind(value), f64::INFINITY));
     compare(graph, op, &Type::UNSIGNED, magnitude, infinity)
 }
 
@@ -62,7 +67,8 @@ pub(super) fn is_nan(graph: &mut Graph, value: Value) -> Value {
 }
 
 fn across(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
-    let (graph, op) = (&mut lowerer.graph, if call.name == "any" { BinaryOp::Or } else { BinaryOp::And });
+    let (graph, op) =
+        (&mut lowerer.graph, if call.name == "any" { BinaryOp::Or } else { BinaryOp::And });
     let joined = combine(graph, op, &Type::INT, &call.arguments[0]);
     let holds = graph.top_bit(joined);
     Ok(smallvec![graph.convert(holds, INT)])
@@ -71,7 +77,8 @@ fn across(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
 fn select(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let graph = &mut lowerer.graph;
     call.each(|x| {
-        let holds = if call.result.is_vector() { graph.top_bit(x[2]) } else { graph.is_nonzero(x[2]) };
+        let holds =
+            if call.result.is_vector() { graph.top_bit(x[2]) } else { graph.is_nonzero(x[2]) };
         Ok(graph.select(holds, x[1], x[0]))
     })
 }
@@ -84,7 +91,8 @@ fn shuffle_signature(name: &str, given: &[Type]) -> Option<Signature> {
 }
 
 fn shuffle(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
-    let (graph, (sources, mask)) = (&mut lowerer.graph, call.arguments.split_at(call.arguments.len() - 1));
+    let (graph, (sources, mask)) =
+        (&mut lowerer.graph, call.arguments.split_at(call.arguments.len() - 1));
     let pick = |&index: &Value| {
         let (mut left, mut bit): (Values, _) = (sources.iter().flatten().copied().collect(), 1);
         while left.len() > 1 {

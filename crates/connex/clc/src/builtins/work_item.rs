@@ -14,7 +14,11 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
     // Work-items run in step, and each access is done before the next starts.
     let needless = |form| builtin(Domain::Any, form, Meaning::Whole(|_, _| Ok(Values::new())));
     Some(match name {
-        "get_work_dim" => builtin(Domain::Any, "u:", Meaning::Each(|it, _| Ok(it.graph.constant(SIZE, it.shape.dimensions as i64)))),
+        "get_work_dim" => builtin(
+            Domain::Any,
+            "u:",
+            Meaning::Each(|it, _| Ok(it.graph.constant(SIZE, it.shape.dimensions as i64))),
+        ),
         "get_global_id" => query(|it, x| along(it, x[0], 0, Lowerer::global_id)),
         "get_global_size" => query(|it, x| along(it, x[0], 1, Lowerer::global_size)),
         "get_global_offset" => query(|it, x| along(it, x[0], 0, Lowerer::global_offset)),
@@ -60,7 +64,9 @@ fn reduce_signature(_: &str, given: &[Type]) -> Option<Signature> {
 fn reduce(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let value = call.scalar(0);
     if call.is_used {
-        return Ok(smallvec![lowerer.define(kind_of(call.result), |it| Effect::Sum { result: Some(it), value })]);
+        return Ok(smallvec![
+            lowerer.define(kind_of(call.result), |it| Effect::Sum { result: Some(it), value })
+        ]);
     }
     lowerer.emit(|_| Effect::Sum { result: None, value });
     Ok(Values::new())

@@ -28,16 +28,27 @@ pub(super) fn trimmed(words: &[Word], range: Range) -> &[Word] {
     &words[..words_in(range.narrowest()).min(words.len())]
 }
 
-pub(super) fn compute(builder: &mut Builder, graph: &Graph, value: Value, x: &[&[Word]], lanes: usize) -> Words {
+pub(super) fn compute(
+    builder: &mut Builder,
+    graph: &Graph,
+    value: Value,
+    x: &[&[Word]],
+    lanes: usize,
+) -> Words {
     let (kind, range) = (graph.kind(value), graph.range(value));
     let words = match graph.op(value) {
-        Op::Unary(op, operand) => unary(builder, op, (x[0], graph.range(operand), graph.kind(operand)), kind, lanes),
-        Op::Binary(op, a, b) => binary(builder, op, [x[0], x[1]], [graph.range(a), graph.range(b)], kind),
+        Op::Unary(op, operand) => {
+            unary(builder, op, (x[0], graph.range(operand), graph.kind(operand)), kind, lanes)
+        }
+        Op::Binary(op, a, b) => {
+            binary(builder, op, [x[0], x[1]], [graph.range(a), graph.range(b)], kind)
+        }
         op @ (Op::Less(a, b) | Op::Equal(a, b)) => {
             let both = graph.range(a).union(graph.range(b));
             let (a, b) = (trimmed(x[0], both), trimmed(x[1], both));
             smallvec![match op {
-                Op::Less(..) if both.low >= 0 && both.high > i16::MAX.into() => builder.less(a, b, Signedness::Unsigned),
+                Op::Less(..) if both.low >= 0 && both.high > i16::MAX.into() =>
+                    builder.less(a, b, Signedness::Unsigned),
                 Op::Less(..) => builder.less(a, b, Signedness::Signed),
                 _ => builder.equal(a, b),
             }]
@@ -73,20 +84,36 @@ fn may_leave_byte(graph: &Graph, value: Value) -> bool {
     !exact.is_some_and(|range| range.fits(graph.kind(value)))
 }
 
-fn unary(builder: &mut Builder, op: UnaryOp, (words, range, from): (&[Word], Range, Kind), to: Kind, lanes: usize) -> Words {
+fn unary(
+    builder: &mut Builder,
+    op: UnaryOp,
+    (words, range, from): (&[Word], Range, Kind),
+    to: Kind,
+    lanes: usize,
+) -> Words {
     let narrow = trimmed(words, range);
     match op {
         UnaryOp::Convert => extend(builder, words, from, to),
         UnaryOp::CountOnes => smallvec![builder.count_ones(narrow)],
         UnaryOp::BitLength => smallvec![builder.bit_length(narrow)],
-        UnaryOp::IntegerToFloat => builder.integer_to_float(narrow, signedness(range.narrowest()), format(to)).value,
+        UnaryOp::IntegerToFloat => {
+            builder.integer_to_float(narrow, signedness(range.narrowest()), format(to)).value
+        }
         UnaryOp::FloatToFloat => builder.float_to_float(words, format(from), format(to)).value,
         UnaryOp::FloatToInteger => builder.float_to_integer(words, format(from)),
-        UnaryOp::Rotate(distance) => narrow.iter().map(|&it| builder.rotate(it, distance.into(), lanes)).collect(),
+        UnaryOp::Rotate(distance) => {
+            narrow.iter().map(|&it| builder.rotate(it, distance.into(), lanes)).collect()
+        }
     }
 }
 
-fn binary(builder: &mut Builder, op: BinaryOp, [a, b]: [&[Word]; 2], ranges: [Range; 2], kind: Kind) -> Words {
+fn binary(
+    builder: &mut Builder,
+    op: BinaryOp,
+    [a, b]: [&[Word]; 2],
+    ranges: [Range; 2],
+    kind: Kind,
+) -> Words {
     let (narrow, sign) = (trimmed(a, ranges[0]), signedness(ranges[0].narrowest()));
     match (op, b[0]) {
         (BinaryOp::Add, _) => builder.add(a, b),
@@ -98,14 +125,17 @@ fn binary(builder: &mut Builder, op: BinaryOp, [a, b]: [&[Word]; 2], ranges: [Ra
         (BinaryOp::Shl, Word::Const(count)) => builder.shift_left_by(a, count.into()),
         (BinaryOp::Shl, count) => builder.shift_left(a, count),
         (BinaryOp::Shr, Word::Const(count)) => builder.shift_right_by(narrow, count.into(), sign),
-        (BinaryOp::Shr, count) if ranges[1].high < 16 * narrow.len() as i128 => builder.shift_right(narrow, count, sign),
+        (BinaryOp::Shr, count) if ranges[1].high < 16 * narrow.len() as i128 => {
+            builder.shift_right(narrow, count, sign)
+        }
         (BinaryOp::Shr, count) => builder.shift_right(a, count, sign),
         (BinaryOp::Div | BinaryOp::Rem, _) => {
             // The quotient of the lowest number and -1 is one past the highest.
             let room = Range { high: ranges[0].high.max(-ranges[0].low), ..ranges[0] };
             let both = if ranges[1].low < 0 { room } else { ranges[0] }.union(ranges[1]);
             let (a, b, narrow) = (trimmed(a, both), trimmed(b, both), both.narrowest());
-            let (quotient, rest) = builder.divide(a, b, ranges[0].bits().max(1), signedness(narrow));
+            let (quotient, rest) =
+                builder.divide(a, b, ranges[0].bits().max(1), signedness(narrow));
             extend(builder, if op == BinaryOp::Div { &quotient } else { &rest }, narrow, kind)
         }
     }

@@ -23,19 +23,39 @@ pub(crate) struct Transfer {
 pub(crate) enum Action {
     Evaluate(Value),
     /// Reads memory into the slot, the rows, or both.
-    Load { result: Value, address: Value, guard: Vec<Value>, into_slot: bool, rows: Option<Transfer> },
+    Load {
+        result: Value,
+        address: Value,
+        guard: Vec<Value>,
+        into_slot: bool,
+        rows: Option<Transfer>,
+    },
     /// Makes ready for a store from the block. The mask has the rest of the guard.
-    Store { address: Value, guard: Vec<Value>, rows: Transfer, mask: Option<Transfer>, span: (usize, Span) },
+    Store {
+        address: Value,
+        guard: Vec<Value>,
+        rows: Transfer,
+        mask: Option<Transfer>,
+        span: (usize, Span),
+    },
     /// Finds rows for a value that the block writes.
     Expect(Transfer),
     /// Reads those rows into a slot.
     Fetch(Value, Transfer),
     /// Sends a slot as rows.
     Supply(Value, Transfer),
-    Rank { result: Value, address: Value, guard: Value },
+    Rank {
+        result: Value,
+        address: Value,
+        guard: Value,
+    },
     /// Puts the total that was finished last into a slot.
     Total(Value),
-    Print { format: Vec<u8>, arguments: Vec<Printed>, guard: Value },
+    Print {
+        format: Vec<u8>,
+        arguments: Vec<Printed>,
+        guard: Value,
+    },
 }
 
 /// What one sum from the array is for.
@@ -106,12 +126,22 @@ impl Transfer {
 }
 
 impl Code {
-    fn write_steps(&self, f: &mut fmt::Formatter<'_>, steps: &[Step], indent: usize) -> fmt::Result {
+    fn write_steps(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        steps: &[Step],
+        indent: usize,
+    ) -> fmt::Result {
         for step in steps {
             match step {
                 Step::Repeat(id, body) => {
                     let is_loop = matches!(self.repeats[id.0], Repeat::Loop(_));
-                    writeln!(f, "{:indent$}.repeat {}", "", if is_loop { "passes" } else { "batches" })?;
+                    writeln!(
+                        f,
+                        "{:indent$}.repeat {}",
+                        "",
+                        if is_loop { "passes" } else { "batches" }
+                    )?;
                     self.write_steps(f, body, indent + 4)?;
                     writeln!(f, "{:indent$}.end", "")?;
                 }
@@ -120,9 +150,18 @@ impl Code {
                         let text = line.instruction.to_string();
                         let start = text.trim_end_matches('0');
                         match line.parameter.map(|it| self.sources[it.0]) {
-                            Some(Source::Row(row)) => writeln!(f, "{:indent$}{start}{{row {row}}}", "")?,
-                            Some(Source::Word(value, word)) if line.instruction.opcode == Opcode::Vload => {
-                                writeln!(f, "{:indent$}{start}{{word {word} of value {}}}", "", value.index())?;
+                            Some(Source::Row(row)) => {
+                                writeln!(f, "{:indent$}{start}{{row {row}}}", "")?
+                            }
+                            Some(Source::Word(value, word))
+                                if line.instruction.opcode == Opcode::Vload =>
+                            {
+                                writeln!(
+                                    f,
+                                    "{:indent$}{start}{{word {word} of value {}}}",
+                                    "",
+                                    value.index()
+                                )?;
                             }
                             _ => writeln!(f, "{:indent$}{text}", "")?,
                         }

@@ -38,7 +38,8 @@ type Definitions<'a> = FxHashMap<Value, Definition<'a>>;
 
 impl Demand {
     pub fn of(function: &Function) -> Self {
-        let (graph, definitions, none) = (&function.graph, function.definitions(), vec![false; function.graph.len()]);
+        let (graph, definitions, none) =
+            (&function.graph, function.definitions(), vec![false; function.graph.len()]);
         let mut demand = Self {
             natures: vec![Nature::default(); graph.len()],
             is_the_hosts: none.clone(),
@@ -98,9 +99,11 @@ impl Demand {
             let (own, is_movement) = match op {
                 Op::Lane => (VARYING, false),
                 Op::Offset(..) | Op::Unary(UnaryOp::Convert, _) => (inherited, true),
-                Op::Float(..) | Op::Unary(UnaryOp::IntegerToFloat | UnaryOp::FloatToFloat | UnaryOp::FloatToInteger, _) => {
-                    (DATA, false)
-                }
+                Op::Float(..)
+                | Op::Unary(
+                    UnaryOp::IntegerToFloat | UnaryOp::FloatToFloat | UnaryOp::FloatToInteger,
+                    _,
+                ) => (DATA, false),
                 Op::Unary(UnaryOp::Rotate(_), _) => (DATA | VARYING, false),
                 Op::Leaf => self.leaf_nature(definitions[&value]),
                 _ => (inherited, false),
@@ -115,16 +118,21 @@ impl Demand {
     /// Also gives whether the host has the leaf in hand, even if it is data.
     fn leaf_nature(&self, definition: Definition) -> (Nature, bool) {
         let nature = |value: Value| self.natures[value.index()];
-        let if_lanes_part = |again: Value, then: Nature| if self.varies(again) { then } else { Nature::default() };
+        let if_lanes_part =
+            |again: Value, then: Nature| if self.varies(again) { then } else { Nature::default() };
         match definition {
             Definition::Loaded { address, .. } => (nature(address) | DATA, true),
             Definition::Ranked { .. } => (VARYING, true),
             Definition::Summed { .. } => (DATA, true),
-            Definition::Active { entry, of } => (nature(entry) | if_lanes_part(of.again, nature(of.again)), false),
+            Definition::Active { entry, of } => {
+                (nature(entry) | if_lanes_part(of.again, nature(of.again)), false)
+            }
             Definition::Carried(carried) if carried.after.is_some() => (DATA | VARYING, false),
             Definition::Carried(carried) => (nature(carried.initial) | nature(carried.next), false),
             Definition::After(_) => (DATA | VARYING, false),
-            Definition::Result { value, of } => (nature(value) | if_lanes_part(of.again, nature(of.active)), false),
+            Definition::Result { value, of } => {
+                (nature(value) | if_lanes_part(of.again, nature(of.active)), false)
+            }
         }
     }
 
@@ -142,7 +150,9 @@ impl Demand {
                     array.push(value);
                     self.split(graph, guard)
                 }
-                &Effect::Rank { result, address } if self.is_live(result) => (vec![address, guard], Vec::new()),
+                &Effect::Rank { result, address } if self.is_live(result) => {
+                    (vec![address, guard], Vec::new())
+                }
                 &Effect::Sum { result, value } if result.is_none_or(|it| self.is_live(it)) => {
                     array.push(value);
                     self.split_for_sum(graph, guard)
@@ -152,7 +162,11 @@ impl Demand {
                     (vec![guard], Vec::new())
                 }
                 Effect::Loop(inner) => {
-                    let tested = if self.varies(inner.again) { vec![inner.active] } else { vec![guard, inner.again] };
+                    let tested = if self.varies(inner.again) {
+                        vec![inner.active]
+                    } else {
+                        vec![guard, inner.again]
+                    };
                     tested.into_iter().partition(|&it| !self.is_data(it))
                 }
                 _ => return,
@@ -164,7 +178,12 @@ impl Demand {
     }
 
     /// What `value` is computed from, by whoever computes it.
-    fn inputs(&self, graph: &Graph, definitions: &Definitions, value: Value) -> smallvec::SmallVec<[Value; 3]> {
+    fn inputs(
+        &self,
+        graph: &Graph,
+        definitions: &Definitions,
+        value: Value,
+    ) -> smallvec::SmallVec<[Value; 3]> {
         let Op::Leaf = graph.op(value) else { return graph.op(value).operands() };
         let (first, second) = match definitions[&value] {
             Definition::Active { entry, of } => (entry, self.varies(of.again).then_some(of.again)),
@@ -176,7 +195,13 @@ impl Demand {
         std::iter::once(first).chain(second).collect()
     }
 
-    fn spread_on_host(&mut self, graph: &Graph, definitions: &Definitions, mut open: Vec<Value>, fetched: &mut Vec<Value>) {
+    fn spread_on_host(
+        &mut self,
+        graph: &Graph,
+        definitions: &Definitions,
+        mut open: Vec<Value>,
+        fetched: &mut Vec<Value>,
+    ) {
         while let Some(value) = open.pop() {
             if !std::mem::replace(&mut self.on_host[value.index()], true) {
                 match self.is_the_hosts[value.index()] {

@@ -10,7 +10,9 @@ impl Generator<'_> {
     pub(super) fn effect(&mut self, statement: &Statement) {
         let guard = statement.guard;
         match &statement.effect {
-            Effect::Load { result, .. } | Effect::Rank { result, .. } | Effect::Sum { result: Some(result), .. }
+            Effect::Load { result, .. }
+            | Effect::Rank { result, .. }
+            | Effect::Sum { result: Some(result), .. }
                 if !self.demand.is_live(*result) => {}
             &Effect::Load { result, address } => self.load(result, address, guard),
             &Effect::Store { address, value, span } => self.store(address, value, guard, span),
@@ -28,7 +30,11 @@ impl Generator<'_> {
             Effect::Print { format, arguments } => {
                 arguments.iter().flat_map(Printed::values).for_each(|value| self.fetch(value));
                 self.host(guard);
-                self.act(Action::Print { format: format.clone(), arguments: arguments.clone(), guard });
+                self.act(Action::Print {
+                    format: format.clone(),
+                    arguments: arguments.clone(),
+                    guard,
+                });
             }
             Effect::Loop(inner) => self.repeat(inner, guard),
         }
@@ -94,7 +100,13 @@ impl Generator<'_> {
         rows.into_iter().for_each(|rows| self.read_rows(result, rows));
     }
 
-    fn store(&mut self, address: Value, value: Value, guard: Value, span: (usize, planish_cfront::Span)) {
+    fn store(
+        &mut self,
+        address: Value,
+        value: Value,
+        guard: Value,
+        span: (usize, planish_cfront::Span),
+    ) {
         let (guard, rest) = self.demand.split(self.graph, guard);
         self.host(address);
         self.all_on_host(&guard);
@@ -123,14 +135,21 @@ impl Generator<'_> {
     fn sum(&mut self, result: Option<Value>, value: Value, guard: Value) {
         let (conditions, rest) = self.demand.split_for_sum(self.graph, guard);
         self.all_on_host(&conditions);
-        let (strips, masks, range) = (self.array(value), self.all_on_array(&rest), self.graph.range(value));
+        let (strips, masks, range) =
+            (self.array(value), self.all_on_array(&rest), self.graph.range(value));
         let mut terms = Vec::new();
         for (words, mask) in strips.iter().zip(masks) {
             let words = trimmed(words, range);
-            let masked: Words = words.iter().map(|&it| self.builder.select_word(mask, it, Word::Const(0))).collect();
+            let masked: Words = words
+                .iter()
+                .map(|&it| self.builder.select_word(mask, it, Word::Const(0)))
+                .collect();
             for (at, &word) in masked.iter().enumerate() {
                 let is_signed = range.low < 0 && at + 1 == masked.len();
-                self.builder.send_sum_as(word, if is_signed { Signedness::Signed } else { Signedness::Unsigned });
+                self.builder.send_sum_as(
+                    word,
+                    if is_signed { Signedness::Signed } else { Signedness::Unsigned },
+                );
                 terms.push(at as u32);
             }
         }
@@ -139,7 +158,9 @@ impl Generator<'_> {
             Some(_) => Term::Last(last),
             None => Term::Reported(last, if kind.bits < 32 { INT } else { kind }, conditions),
         };
-        self.duties_at(self.builder.depth()).terms.extend(terms.into_iter().map(Term::Part).chain([end]));
+        self.duties_at(self.builder.depth())
+            .terms
+            .extend(terms.into_iter().map(Term::Part).chain([end]));
         result.into_iter().for_each(|result| self.take_total(result));
     }
 

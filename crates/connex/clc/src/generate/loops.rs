@@ -15,10 +15,19 @@ impl Generator<'_> {
     pub(super) fn repeat(&mut self, inner: &Loop, entry: Value) {
         let parts = self.demand.varies(inner.again);
         let enters = self.test(&[entry]);
-        let mut carried: Vec<Carried> = inner.carried.iter().copied().filter(|it| self.demand.is_live(it.leaf)).collect();
-        carried.push(Carried { leaf: inner.active, initial: entry, next: inner.active, after: None });
+        let mut carried: Vec<Carried> =
+            inner.carried.iter().copied().filter(|it| self.demand.is_live(it.leaf)).collect();
+        carried.push(Carried {
+            leaf: inner.active,
+            initial: entry,
+            next: inner.active,
+            after: None,
+        });
         let mut steering = self.begin_steering(inner, &carried, enters);
-        let variables: Vec<Option<Variables>> = carried.iter().map(|it| self.variables_for(it, parts && it.leaf == inner.active)).collect();
+        let variables: Vec<Option<Variables>> = carried
+            .iter()
+            .map(|it| self.variables_for(it, parts && it.leaf == inner.active))
+            .collect();
         let results = self.result_variables(inner, &carried);
 
         let made = self.made.len();
@@ -39,12 +48,16 @@ impl Generator<'_> {
 
         steering.results.iter().for_each(|&(leaf, _)| self.set_on_host(leaf));
         self.repeats.push(Repeat::Loop(steering));
-        for &(leaf, value) in inner.results.iter().filter(|it| self.demand.array_finds(it.0)).collect::<Vec<_>>() {
+        for &(leaf, value) in
+            inner.results.iter().filter(|it| self.demand.array_finds(it.0)).collect::<Vec<_>>()
+        {
             let own = results.iter().find(|it| it.0 == leaf).map(|it| &it.2);
             let shared = || self.holder(&carried, value).and_then(|at| variables[at].as_ref());
             own.or_else(shared).into_iter().for_each(|it| self.read_variables(leaf, it));
         }
-        for (after, variables) in carried.iter().zip(&variables).filter_map(|(a, b)| a.after.zip(b.as_ref())) {
+        for (after, variables) in
+            carried.iter().zip(&variables).filter_map(|(a, b)| a.after.zip(b.as_ref()))
+        {
             self.read_variables(after, variables);
         }
     }
@@ -70,13 +83,23 @@ impl Generator<'_> {
         for &(_, value) in &initial {
             self.host(value);
         }
-        let results = inner.results.iter().copied().filter(|it| self.demand.host_finds(it.0)).collect();
+        let results =
+            inner.results.iter().copied().filter(|it| self.demand.host_finds(it.0)).collect();
         let active = self.demand.varies(inner.again).then_some(inner.active);
-        Steering { enters, goes_on: enters, initial, next: Vec::new(), results, active, span: inner.span }
+        Steering {
+            enters,
+            goes_on: enters,
+            initial,
+            next: Vec::new(),
+            results,
+            active,
+            span: inner.span,
+        }
     }
 
     fn end_pass_on_host(&mut self, inner: &Loop, carried: &[Carried], steering: &mut Steering) {
-        let on_host = carried.iter().filter(|it| self.demand.host_finds(it.leaf) && it.leaf != it.next);
+        let on_host =
+            carried.iter().filter(|it| self.demand.host_finds(it.leaf) && it.leaf != it.next);
         steering.next = on_host.map(|it| (it.leaf, it.next)).collect();
         for &(_, value) in steering.next.iter().chain(&steering.results) {
             self.host(value);
@@ -102,7 +125,9 @@ impl Generator<'_> {
         for (leaf, value, variables) in results {
             let mut strips = self.narrow(*value, *leaf);
             if parts {
-                for ((words, active), variable) in strips.iter_mut().zip(self.array(inner.active)).zip(variables) {
+                for ((words, active), variable) in
+                    strips.iter_mut().zip(self.array(inner.active)).zip(variables)
+                {
                     let old = self.builder.get(variable);
                     *words = self.builder.select(active[0], words, &old);
                 }
@@ -110,7 +135,9 @@ impl Generator<'_> {
             updates.push((variables, strips));
         }
         let mut staying = Vec::new();
-        for (carried, variables) in carried.iter().zip(variables).filter_map(|(a, b)| Some((a, b.as_ref()?))) {
+        for (carried, variables) in
+            carried.iter().zip(variables).filter_map(|(a, b)| Some((a, b.as_ref()?)))
+        {
             if carried.leaf == inner.active {
                 staying = self.all_on_array(&[inner.active, inner.again]);
                 updates.push((variables, staying.chunks(1).map(Into::into).collect()));
@@ -119,14 +146,20 @@ impl Generator<'_> {
             }
         }
         for (variables, strips) in updates {
-            variables.iter().zip(strips).for_each(|(variable, words)| self.builder.set(variable, &words));
+            variables
+                .iter()
+                .zip(strips)
+                .for_each(|(variable, words)| self.builder.set(variable, &words));
         }
         (parts && self.demand.is_data(inner.active)).then(|| self.any_lane(&staying))
     }
 
     /// The words of `value` that a variable for `leaf` holds.
     fn narrow(&mut self, value: Value, leaf: Value) -> Strips {
-        self.array(value).iter().map(|words| trimmed(words, self.graph.range(leaf)).into()).collect()
+        self.array(value)
+            .iter()
+            .map(|words| trimmed(words, self.graph.range(leaf)).into())
+            .collect()
     }
 
     fn variables_for(&mut self, carried: &Carried, loses_lanes: bool) -> Option<Variables> {
@@ -144,18 +177,28 @@ impl Generator<'_> {
 
     /// The carried variable that holds the last pass's `value` after a loop that all lanes leave together.
     fn holder(&self, carried: &[Carried], value: Value) -> Option<usize> {
-        carried.iter().position(|it| it.next == value && it.next != it.leaf && self.demand.array_finds(it.leaf))
+        carried.iter().position(|it| {
+            it.next == value && it.next != it.leaf && self.demand.array_finds(it.leaf)
+        })
     }
 
     /// Each result that needs variables of its own, with its value in a pass.
-    fn result_variables(&mut self, inner: &Loop, carried: &[Carried]) -> Vec<(Value, Value, Variables)> {
+    fn result_variables(
+        &mut self,
+        inner: &Loop,
+        carried: &[Carried],
+    ) -> Vec<(Value, Value, Variables)> {
         let mut all = Vec::new();
         for &(leaf, value) in &inner.results {
             let is_held = !self.demand.varies(inner.again) && self.holder(carried, value).is_some();
             if self.demand.array_finds(leaf) && !is_held {
                 let zero = Builder::constant(0, words_in(self.graph.kind(leaf)));
                 let zero: &[Word] = trimmed(&zero, self.graph.range(leaf));
-                all.push((leaf, value, (0..self.shape.strips()).map(|_| self.builder.variable(zero)).collect()));
+                all.push((
+                    leaf,
+                    value,
+                    (0..self.shape.strips()).map(|_| self.builder.variable(zero)).collect(),
+                ));
             }
         }
         all
@@ -177,7 +220,9 @@ impl Generator<'_> {
         for value in &self.made[first..] {
             self.on_host[value.index()].take_if(|own| *own > depth);
             if let Some(strips) = self.on_array.get_mut(value.index()) {
-                strips.take_if(|strips| strips.iter().flatten().any(|&it| self.builder.depth_of(it) > depth));
+                strips.take_if(|strips| {
+                    strips.iter().flatten().any(|&it| self.builder.depth_of(it) > depth)
+                });
             }
         }
     }

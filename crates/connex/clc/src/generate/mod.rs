@@ -87,7 +87,9 @@ impl Generator<'_> {
     /// Computes the values that the source has reached, so that their operands can die early.
     fn catch_up(&mut self, position: usize) {
         for value in self.graph.values(self.position..position) {
-            if !matches!(self.graph.op(value), Op::Leaf | Op::Input(_)) && self.demand.array_finds(value) {
+            if !matches!(self.graph.op(value), Op::Leaf | Op::Input(_))
+                && self.demand.array_finds(value)
+            {
                 self.array(value);
             }
         }
@@ -152,12 +154,15 @@ impl Generator<'_> {
         if let Some(known) = &self.on_array[value.index()] {
             return known.clone();
         }
-        let (op, kind, strips) = (self.graph.op(value), self.graph.kind(value), 0..self.shape.strips());
+        let (op, kind, strips) =
+            (self.graph.op(value), self.graph.kind(value), 0..self.shape.strips());
         let computed: Strips = match op {
             Op::Const(known) => strips.map(|_| Builder::constant(known, words_in(kind))).collect(),
             Op::Lane => {
                 let (lane, lanes) = (self.builder.lane_number(), self.shape.lanes);
-                let place = |strip| self.builder.binary(Opcode::Add, lane, Word::Const((strip * lanes) as u16));
+                let place = |strip| {
+                    self.builder.binary(Opcode::Add, lane, Word::Const((strip * lanes) as u16))
+                };
                 strips.map(place).map(|word| Words::from_slice(&[word])).collect()
             }
             // A leaf that its statement left to the host is one number.
@@ -166,10 +171,18 @@ impl Generator<'_> {
                 strips.map(|_| words.clone()).collect()
             }
             _ => {
-                let operands: SmallVec<[Strips; 3]> = op.operands().into_iter().map(|it| self.array(it)).collect();
+                let operands: SmallVec<[Strips; 3]> =
+                    op.operands().into_iter().map(|it| self.array(it)).collect();
                 let in_strip = |strip: usize| {
-                    let words: SmallVec<[&[Word]; 3]> = operands.iter().map(|it| &it[strip][..]).collect();
-                    arithmetic::compute(&mut self.builder, self.graph, value, &words, self.shape.lanes)
+                    let words: SmallVec<[&[Word]; 3]> =
+                        operands.iter().map(|it| &it[strip][..]).collect();
+                    arithmetic::compute(
+                        &mut self.builder,
+                        self.graph,
+                        value,
+                        &words,
+                        self.shape.lanes,
+                    )
                 };
                 strips.map(in_strip).collect()
             }
@@ -195,7 +208,11 @@ impl Generator<'_> {
         let mut all = vec![Word::Const(1); self.shape.strips()];
         for (count, &condition) in conditions.iter().enumerate() {
             for (word, more) in all.iter_mut().zip(self.array(condition)) {
-                *word = if count == 0 { more[0] } else { self.builder.binary(Opcode::And, *word, more[0]) };
+                *word = if count == 0 {
+                    more[0]
+                } else {
+                    self.builder.binary(Opcode::And, *word, more[0])
+                };
             }
         }
         all

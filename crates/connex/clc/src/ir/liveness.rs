@@ -23,9 +23,15 @@ impl Function {
         walk(&self.body, &mut |statement| {
             let guard = statement.guard;
             found.extend(match statement.effect {
-                Effect::Load { result, address } => Some((result, Definition::Loaded { address, guard })),
-                Effect::Rank { result, address } => Some((result, Definition::Ranked { address, guard })),
-                Effect::Sum { result, value } => result.map(|it| (it, Definition::Summed { value, guard })),
+                Effect::Load { result, address } => {
+                    Some((result, Definition::Loaded { address, guard }))
+                }
+                Effect::Rank { result, address } => {
+                    Some((result, Definition::Ranked { address, guard }))
+                }
+                Effect::Sum { result, value } => {
+                    result.map(|it| (it, Definition::Summed { value, guard }))
+                }
                 Effect::Loop(ref of) => Some((of.active, Definition::Active { entry: guard, of })),
                 Effect::Store { .. } | Effect::Print { .. } => None,
             });
@@ -34,7 +40,11 @@ impl Function {
                     found.insert(carried.leaf, Definition::Carried(carried));
                     found.extend(carried.after.map(|after| (after, Definition::After(carried))));
                 }
-                found.extend(of.results.iter().map(|&(leaf, value)| (leaf, Definition::Result { value, of })));
+                found.extend(
+                    of.results
+                        .iter()
+                        .map(|&(leaf, value)| (leaf, Definition::Result { value, of })),
+                );
             }
         });
         found
@@ -44,7 +54,9 @@ impl Function {
     pub fn live_values(&self) -> Vec<bool> {
         let (definitions, mut open) = (self.definitions(), Vec::new());
         walk(&self.body, &mut |statement| match &statement.effect {
-            Effect::Store { address, value, .. } => open.extend([*address, *value, statement.guard]),
+            Effect::Store { address, value, .. } => {
+                open.extend([*address, *value, statement.guard])
+            }
             Effect::Sum { result: None, value } => open.extend([*value, statement.guard]),
             Effect::Print { arguments, .. } => {
                 open.extend(arguments.iter().flat_map(Printed::values).chain([statement.guard]));

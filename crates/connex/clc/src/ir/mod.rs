@@ -166,13 +166,29 @@ pub(crate) struct Statement {
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
     /// A bad address gives 0.
-    Load { result: Value, address: Value },
-    Store { address: Value, value: Value, span: (usize, Span) },
+    Load {
+        result: Value,
+        address: Value,
+    },
+    Store {
+        address: Value,
+        value: Value,
+        span: (usize, Span),
+    },
     /// How many lanes before each have the same address.
-    Rank { result: Value, address: Value },
+    Rank {
+        result: Value,
+        address: Value,
+    },
     /// The sum over all lanes. Without a result it is reported to the host program.
-    Sum { result: Option<Value>, value: Value },
-    Print { format: Vec<u8>, arguments: Vec<Printed> },
+    Sum {
+        result: Option<Value>,
+        value: Value,
+    },
+    Print {
+        format: Vec<u8>,
+        arguments: Vec<Printed>,
+    },
     Loop(Box<Loop>),
 }
 

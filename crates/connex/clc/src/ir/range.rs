@@ -43,13 +43,18 @@ impl Range {
     /// The fewest whole words that hold it.
     pub fn narrowest(self) -> Kind {
         let kinds = [16, 32, 48].map(|bits| Kind { bits, signed: self.low < 0 });
-        kinds.into_iter().find(|&it| self.fits(it)).unwrap_or(Kind { bits: 64, signed: self.low < 0 })
+        kinds
+            .into_iter()
+            .find(|&it| self.fits(it))
+            .unwrap_or(Kind { bits: 64, signed: self.low < 0 })
     }
 
     /// The bounds of a function that is monotonic in each operand.
     fn corners(self, other: Self, apply: impl Fn(i128, i128) -> Option<i128>) -> Option<Self> {
         let mut all = Self { low: i128::MAX, high: i128::MIN };
-        for (a, b) in [self.low, self.high].into_iter().flat_map(|a| [(a, other.low), (a, other.high)]) {
+        for (a, b) in
+            [self.low, self.high].into_iter().flat_map(|a| [(a, other.low), (a, other.high)])
+        {
             let corner = apply(a, b)?;
             all = all.union(Self { low: corner, high: corner });
         }
@@ -68,14 +73,18 @@ impl Range {
             BinaryOp::Shl => self.corners(other, |a, b| a.checked_mul(1 << count(b)?)),
             BinaryOp::Shr => self.corners(other, |a, b| Some(a >> count(b)?)),
             BinaryOp::Div if other.low > 0 => self.corners(other, i128::checked_div),
-            BinaryOp::Rem if other.low > 0 => {
-                Some(Self { low: self.low.clamp(1 - other.high, 0), high: self.high.clamp(0, other.high - 1) })
-            }
+            BinaryOp::Rem if other.low > 0 => Some(Self {
+                low: self.low.clamp(1 - other.high, 0),
+                high: self.high.clamp(0, other.high - 1),
+            }),
             // Dividing by zero gives any value.
             BinaryOp::Div | BinaryOp::Rem => None,
-            BinaryOp::And if self.low >= 0 || other.low >= 0 => {
-                [self, other].iter().filter(|it| it.low >= 0).map(|it| it.high).min().map(Self::up_to)
-            }
+            BinaryOp::And if self.low >= 0 || other.low >= 0 => [self, other]
+                .iter()
+                .filter(|it| it.low >= 0)
+                .map(|it| it.high)
+                .min()
+                .map(Self::up_to),
             _ if both.low >= 0 => Some(Self::up_to(ones)),
             _ => Some(Self::of(both.narrowest())),
         }

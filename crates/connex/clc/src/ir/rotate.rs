@@ -36,7 +36,10 @@ impl Graph {
             _ if self.find(shifted, self.kind(value)).is_some() => true,
             Op::Leaf | Op::Float(..) => false,
             Op::Select(..) if !self.is_fixed(value) => false,
-            op => reach > 0 && op.operands().iter().all(|&it| self.rotates_freely(it, distance, reach - 1)),
+            op => {
+                reach > 0
+                    && op.operands().iter().all(|&it| self.rotates_freely(it, distance, reach - 1))
+            }
         }
     }
 
@@ -44,8 +47,12 @@ impl Graph {
         let (kind, shifted) = (self.kind(value), Op::Unary(UnaryOp::Rotate(distance), value));
         match self.op(value) {
             _ if distance == 0 => value,
-            Op::Unary(UnaryOp::Rotate(first), inner) => self.rotate(inner, (first + distance).into()),
-            _ if self.find(shifted, kind).is_some() || !self.rotates_freely(value, distance, reach) => {
+            Op::Unary(UnaryOp::Rotate(first), inner) => {
+                self.rotate(inner, (first + distance).into())
+            }
+            _ if self.find(shifted, kind).is_some()
+                || !self.rotates_freely(value, distance, reach) =>
+            {
                 self.node(shifted, kind)
             }
             Op::Lane => {

@@ -56,7 +56,9 @@ impl Graph {
         let is_power = known > 0 && known.count_ones() == 1;
         let is_mask = known >= 0 && known.wrapping_add(1) & known == 0;
         let earlier = match self.op(value) {
-            Op::Binary(inner, operand, first) if inner == op => Some(operand).zip(self.as_constant(first)),
+            Op::Binary(inner, operand, first) if inner == op => {
+                Some(operand).zip(self.as_constant(first))
+            }
             _ => None,
         };
         Some(match (op, known, earlier) {
@@ -103,7 +105,9 @@ impl Graph {
         let (mut found, mut open) = (Vec::new(), vec![truth]);
         while let Some(part) = open.pop() {
             match self.op(part) {
-                Op::Binary(And, a, b) if self.is_truth(a) && self.is_truth(b) => open.extend([b, a]),
+                Op::Binary(And, a, b) if self.is_truth(a) && self.is_truth(b) => {
+                    open.extend([b, a])
+                }
                 _ if part == Value::TRUE || found.contains(&part) => {}
                 _ => found.push(part),
             }
@@ -154,9 +158,15 @@ impl Graph {
             (Op::Binary(Xor, inner, Value::TRUE), ..) => self.select(inner, otherwise, then),
             (_, _, Value::FALSE) if self.is_truth(then) => self.and(condition, then),
             (_, Value::TRUE, _) if self.is_truth(otherwise) => self.or(condition, otherwise),
-            (_, Value::FALSE, _) | (_, _, Value::TRUE) if self.is_truth(then) && self.is_truth(otherwise) => {
+            (_, Value::FALSE, _) | (_, _, Value::TRUE)
+                if self.is_truth(then) && self.is_truth(otherwise) =>
+            {
                 let opposite = self.not(condition);
-                if then == Value::FALSE { self.and(opposite, otherwise) } else { self.or(opposite, then) }
+                if then == Value::FALSE {
+                    self.and(opposite, otherwise)
+                } else {
+                    self.or(opposite, then)
+                }
             }
             _ => self.node(Op::Select(condition, then, otherwise), self.kind(then)),
         }

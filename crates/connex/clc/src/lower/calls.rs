@@ -26,8 +26,10 @@ impl Lowerer<'_> {
         let argument = |(number, id): (usize, &VarId)| {
             let variable = program.variable(*id);
             let part = |&(offset, kind)| (Input::Argument(number, offset), kind);
-            let parts: Vec<_> = scalars(self, &variable.ty, variable.span)?.iter().map(part).collect();
-            let inputs = parts.into_iter().map(|(it, kind)| self.graph.input(it, kind, Range::of(kind)));
+            let parts: Vec<_> =
+                scalars(self, &variable.ty, variable.span)?.iter().map(part).collect();
+            let inputs =
+                parts.into_iter().map(|(it, kind)| self.graph.input(it, kind, Range::of(kind)));
             let mut values: Values = inputs.collect();
             if program.opencl.qualifiers.get(id).is_some_and(|it| it.space == AddressSpace::Local) {
                 values[0] = self.in_own_group(values[0]);
@@ -39,7 +41,11 @@ impl Lowerer<'_> {
 
     pub(super) fn call(&mut self, expr: &Expr, is_used: bool) -> Lowered<Values> {
         let ExprKind::Call(Callee::Direct(function), operands) = &expr.kind else {
-            return self.fail(expr.span, "OpenCL C has no pointers to functions", "call it by name");
+            return self.fail(
+                expr.span,
+                "OpenCL C has no pointers to functions",
+                "call it by name",
+            );
         };
         let called = Routine { unit: self.frame.unit, function: *function };
         let arguments = operands.iter().map(|it| self.value(it)).collect::<Lowered<Vec<_>>>()?;
@@ -58,13 +64,18 @@ impl Lowerer<'_> {
     pub fn library(&mut self, name: &str, arguments: &[Value]) -> Lowered<Value> {
         let missing = || planish_base::Diagnostic::internal(format!("the library lacks `{name}`"));
         let routine = self.units.library_function(name).ok_or_else(missing)?;
-        let arguments: Vec<Values> = arguments.iter().map(|&it| Values::from_slice(&[it])).collect();
+        let arguments: Vec<Values> =
+            arguments.iter().map(|&it| Values::from_slice(&[it])).collect();
         Ok(self.inline(routine, &arguments)?[0])
     }
 
     pub(super) fn inline(&mut self, routine: Routine, arguments: &[Values]) -> Lowered<Values> {
-        let (function, result, jumps) = (self.units.function(routine), self.state.cells.len(), self.jumps.len());
-        let caller = std::mem::replace(&mut self.frame, Frame { unit: routine.unit, result, ..Frame::default() });
+        let (function, result, jumps) =
+            (self.units.function(routine), self.state.cells.len(), self.jumps.len());
+        let caller = std::mem::replace(
+            &mut self.frame,
+            Frame { unit: routine.unit, result, ..Frame::default() },
+        );
         let returned = scalars(self, &function.signature.result, function.span)?;
         self.state.cells.extend(returned.iter().map(|&(_, kind)| self.graph.constant(kind, 0)));
         self.allocate_locals(routine)?;
@@ -72,7 +83,9 @@ impl Lowerer<'_> {
             let (address, variable) = (self.address_of(id)?, self.program().variable(id));
             self.write(address, &variable.ty, values, variable.span)?;
         }
-        self.construct(Target::Return, |this| this.statements(function.body.as_deref().unwrap_or_default()))?;
+        self.construct(Target::Return, |this| {
+            this.statements(function.body.as_deref().unwrap_or_default())
+        })?;
         if self.jumps.len() > jumps {
             let span = self.frame.last_goto.unwrap_or(function.span);
             return self.fail(span, "a jump leads into a loop or a branch", "move its label out");

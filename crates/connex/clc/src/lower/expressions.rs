@@ -4,7 +4,9 @@ use planish_cfront::{BinaryOp, Expr, ExprKind, LogicalOp, Type, UnaryOp, Update}
 use smallvec::smallvec;
 
 use super::operators::{negate, truth};
-use super::{Lowered, Lowerer, arithmetic, compare, convert, from_truth, kind_of, reinterpret, scalars};
+use super::{
+    Lowered, Lowerer, arithmetic, compare, convert, from_truth, kind_of, reinterpret, scalars,
+};
 use crate::ir::{Graph, LONG, Value, Values};
 
 impl Lowerer<'_> {
@@ -33,16 +35,26 @@ impl Lowerer<'_> {
             ExprKind::Float(value) => Ok(one(self.graph.float_constant(kind_of(ty), *value))),
             ExprKind::Swizzle { vector, components } => {
                 let (all, padding) = (self.value(vector)?, self.graph.constant(kind_of(ty), 0));
-                Ok(components.iter().map(|&at| all.get(usize::from(at)).copied().unwrap_or(padding)).collect())
+                Ok(components
+                    .iter()
+                    .map(|&at| all.get(usize::from(at)).copied().unwrap_or(padding))
+                    .collect())
             }
-            ExprKind::Member { record, offset } if !record.is_place() => self.member(record, *offset, expr),
-            ExprKind::String(_) | ExprKind::Var(_) | ExprKind::Index { .. } | ExprKind::Member { .. } => {
+            ExprKind::Member { record, offset } if !record.is_place() => {
+                self.member(record, *offset, expr)
+            }
+            ExprKind::String(_)
+            | ExprKind::Var(_)
+            | ExprKind::Index { .. }
+            | ExprKind::Member { .. } => {
                 let address = self.address(expr)?;
                 self.read(address, ty, expr.span)
             }
             ExprKind::Vector(parts) => self.vector(parts, ty),
             ExprKind::AddressOf(object) => self.address(object).map(one),
-            ExprKind::Convert(operand) if *ty == Type::Void => self.effect(operand).map(|()| Values::new()),
+            ExprKind::Convert(operand) if *ty == Type::Void => {
+                self.effect(operand).map(|()| Values::new())
+            }
             ExprKind::Convert(operand) => {
                 let value = self.scalar(operand)?;
                 convert(self, value, &operand.ty, ty).map(one)
@@ -65,14 +77,18 @@ impl Lowerer<'_> {
                     graph.with(BinaryOp::Div, bytes, size)
                 })
             }
-            ExprKind::Conditional { condition, then, otherwise } => self.choose(condition, then, otherwise),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.choose(condition, then, otherwise)
+            }
             ExprKind::Assign { target, value } => {
                 let (values, place) = (self.value(value)?, self.place(target)?);
                 self.assign(place, target, &values).map(|()| values)
             }
             ExprKind::Update(update) => self.update(update),
             ExprKind::Call(..) | ExprKind::Closure(..) => self.call(expr, true),
-            ExprKind::Sequence(statements, value) => self.statements(statements).and_then(|()| self.value(value)),
+            ExprKind::Sequence(statements, value) => {
+                self.statements(statements).and_then(|()| self.value(value))
+            }
         }
     }
 
@@ -112,7 +128,8 @@ impl Lowerer<'_> {
         let first = self.condition(left)?;
         let asks = if op == LogicalOp::And { first } else { self.graph.not(first) };
         let mut second = Value::FALSE;
-        let ask = |this: &mut Self| this.condition(right).map(|it| second = it).map(|()| Values::new());
+        let ask =
+            |this: &mut Self| this.condition(right).map(|it| second = it).map(|()| Values::new());
         self.fork(asks, ask, |_| Ok(Values::new()))?;
         let holds = self.graph.binary(both, first, second);
         Ok(smallvec![from_truth(&mut self.graph, ty, holds)])
@@ -123,7 +140,8 @@ impl Lowerer<'_> {
             let holds = self.condition(condition)?;
             return self.fork(holds, |this| this.value(then), |this| this.value(otherwise));
         }
-        let (masks, chosen, others) = (self.value(condition)?, self.value(then)?, self.value(otherwise)?);
+        let (masks, chosen, others) =
+            (self.value(condition)?, self.value(then)?, self.value(otherwise)?);
         let pick = |((mask, a), b)| {
             let holds = self.graph.top_bit(mask);
             self.graph.select(holds, a, b)
@@ -144,7 +162,9 @@ impl Lowerer<'_> {
     fn member(&mut self, whole: &Expr, start: u64, part: &Expr) -> Lowered<Values> {
         let (values, layout) = (self.value(whole)?, scalars(self, &whole.ty, whole.span)?);
         let wanted = scalars(self, &part.ty, part.span)?.into_iter();
-        Ok(wanted.map(|(at, kind)| reinterpret(&mut self.graph, &layout, &values, (start + at, kind))).collect())
+        Ok(wanted
+            .map(|(at, kind)| reinterpret(&mut self.graph, &layout, &values, (start + at, kind)))
+            .collect())
     }
 
     pub fn element_size(&self, pointer: &Type) -> u64 {
@@ -166,7 +186,9 @@ impl Lowerer<'_> {
                 let start = self.address(record)?;
                 Ok(self.graph.offset_by(start, *offset))
             }
-            ExprKind::Sequence(statements, object) => self.statements(statements).and_then(|()| self.address(object)),
+            ExprKind::Sequence(statements, object) => {
+                self.statements(statements).and_then(|()| self.address(object))
+            }
             _ => self.fail(place.span, "this value has no address", "store it in a variable first"),
         }
     }
@@ -183,7 +205,8 @@ impl Lowerer<'_> {
     fn addresses(&mut self, place: Value, target: &Expr) -> Lowered<Values> {
         let offsets: Vec<u64> = match &target.kind {
             ExprKind::Swizzle { vector, components } => {
-                let (size, last) = (kind_of(&vector.ty).bits / 8, vector.ty.length().next_power_of_two() - 1);
+                let (size, last) =
+                    (kind_of(&vector.ty).bits / 8, vector.ty.length().next_power_of_two() - 1);
                 components.iter().map(|&at| u64::from(at.min(last) * size)).collect()
             }
             _ => scalars(self, &target.ty, target.span)?.iter().map(|it| it.0).collect(),
@@ -193,18 +216,29 @@ impl Lowerer<'_> {
 
     fn assign(&mut self, place: Value, target: &Expr, values: &[Value]) -> Lowered<()> {
         let addresses = self.addresses(place, target)?;
-        addresses.into_iter().zip(values).try_for_each(|(address, &value)| self.store(address, value, target.span))
+        addresses
+            .into_iter()
+            .zip(values)
+            .try_for_each(|(address, &value)| self.store(address, value, target.span))
     }
 
     fn update(&mut self, update: &Update) -> Lowered<Values> {
         let Update { target, op, value, operation_type, yields_old } = update;
         let (operands, place, ty) = (self.value(value)?, self.place(target)?, &target.ty);
-        let old: Values = self.addresses(place, target)?.into_iter().map(|it| self.load(it, kind_of(ty))).collect();
+        let old: Values = self
+            .addresses(place, target)?
+            .into_iter()
+            .map(|it| self.load(it, kind_of(ty)))
+            .collect();
         let mut new = Values::new();
         for (&old, operand) in old.iter().zip(operands) {
             new.push(if ty.is_pointer() {
                 let size = self.element_size(ty);
-                self.graph.offset(old, operand, if *op == BinaryOp::Sub { size.wrapping_neg() } else { size })
+                self.graph.offset(
+                    old,
+                    operand,
+                    if *op == BinaryOp::Sub { size.wrapping_neg() } else { size },
+                )
             } else {
                 let wide = convert(self, old, ty, operation_type)?;
                 let result = arithmetic(&mut self.graph, *op, operation_type, wide, operand);

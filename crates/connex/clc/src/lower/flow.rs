@@ -76,7 +76,11 @@ impl Lowerer<'_> {
         let others = otherwise(self)?;
         let second = std::mem::take(&mut self.state);
         self.state = self.merge(first, second);
-        Ok(chosen.into_iter().zip(others).map(|(a, b)| self.graph.select(condition, a, b)).collect())
+        Ok(chosen
+            .into_iter()
+            .zip(others)
+            .map(|(a, b)| self.graph.select(condition, a, b))
+            .collect())
     }
 
     /// The lanes where `condition` holds go to `target`.
@@ -91,7 +95,8 @@ impl Lowerer<'_> {
 
     /// Removes the jumps to `target`, and merges them into `state`.
     pub(super) fn gather(&mut self, target: Target, state: State) -> State {
-        let arriving: Vec<Jump> = self.jumps.extract_if(self.floor.., |it| it.target == target).collect();
+        let arriving: Vec<Jump> =
+            self.jumps.extract_if(self.floor.., |it| it.target == target).collect();
         // The latest first, so that paths which parted last are joined first and cancel.
         arriving.into_iter().rev().fold(state, |state, jump| self.merge(jump.state, state))
     }
@@ -102,8 +107,13 @@ impl Lowerer<'_> {
     }
 
     /// Lowers a construct that no jump enters, and whose end is `end`.
-    pub(super) fn construct(&mut self, end: Target, lower: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
-        let (path, floor) = (self.state.path.clone(), std::mem::replace(&mut self.floor, self.jumps.len()));
+    pub(super) fn construct(
+        &mut self,
+        end: Target,
+        lower: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let (path, floor) =
+            (self.state.path.clone(), std::mem::replace(&mut self.floor, self.jumps.len()));
         lower(self)?;
         self.arrive(end);
         if self.jumps.len() == self.floor && !self.state.is_dead() {

@@ -33,7 +33,8 @@ pub(crate) fn scalars(lowerer: &Lowerer, ty: &Type, span: Span) -> Lowered<Layou
 fn flatten(program: &Program, ty: &Type, offset: u64, layout: &mut Layout) {
     let mut repeat = |element: &Type, count: u64| {
         let size = program.size_of(element).unwrap_or(0);
-        (0..count * size.min(1)).for_each(|at| flatten(program, element, offset + at * size, layout));
+        (0..count * size.min(1))
+            .for_each(|at| flatten(program, element, offset + at * size, layout));
     };
     match ty {
         Type::Array(element, Length::Fixed(count)) => repeat(element, *count),
@@ -53,7 +54,12 @@ fn flatten(program: &Program, ty: &Type, offset: u64, layout: &mut Layout) {
 }
 
 /// The scalar at `offset` in the bytes of `values`. Padding reads as zero.
-pub(crate) fn reinterpret(graph: &mut Graph, layout: &Layout, values: &[Value], (offset, kind): (u64, Kind)) -> Value {
+pub(crate) fn reinterpret(
+    graph: &mut Graph,
+    layout: &Layout,
+    values: &[Value],
+    (offset, kind): (u64, Kind),
+) -> Value {
     let unsigned = |kind: Kind| Kind { signed: false, ..kind };
     let end = |offset: u64, kind: Kind| offset + u64::from(kind.bits / 8);
     let mut result = graph.constant(unsigned(kind), 0);
@@ -62,7 +68,8 @@ pub(crate) fn reinterpret(graph: &mut Graph, layout: &Layout, values: &[Value], 
             let bits = graph.convert(value, unsigned(part));
             let lowered = graph.with(BinaryOp::Shr, bits, 8 * offset.saturating_sub(start) as i64);
             let resized = graph.convert(lowered, unsigned(kind));
-            let raised = graph.with(BinaryOp::Shl, resized, 8 * start.saturating_sub(offset) as i64);
+            let raised =
+                graph.with(BinaryOp::Shl, resized, 8 * start.saturating_sub(offset) as i64);
             result = graph.or(result, raised);
         }
     }

@@ -66,8 +66,14 @@ impl Lowerer<'_> {
             if self.state.is_dead() {
                 return Ok(true);
             }
-            let most = if self.jumps.len() > jumps { MOST_PASSES_WITH_EXITS } else { MOST_UNROLLED_PASSES };
-            if passes >= most || (self.graph.weight() - weight) * self.shape.strips() > MOST_UNROLLED_WEIGHT {
+            let most = if self.jumps.len() > jumps {
+                MOST_PASSES_WITH_EXITS
+            } else {
+                MOST_UNROLLED_PASSES
+            };
+            if passes >= most
+                || (self.graph.weight() - weight) * self.shape.strips() > MOST_UNROLLED_WEIGHT
+            {
                 self.too_long_to_unroll.insert(key);
                 break;
             }
@@ -103,12 +109,17 @@ impl Lowerer<'_> {
     }
 
     /// All lanes make passes until they jump out.
-    fn repeat(&mut self, span: Span, pass: &mut dyn FnMut(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    fn repeat(
+        &mut self,
+        span: Span,
+        pass: &mut dyn FnMut(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         if self.state.is_dead() {
             return Ok(());
         }
         let (guard, span, context) = (self.guard(), (self.frame.unit, span), self.context);
-        let (outer, lane_arrays) = (std::mem::take(&mut self.state), self.storage.lane_arrays.clone());
+        let (outer, lane_arrays) =
+            (std::mem::take(&mut self.state), self.storage.lane_arrays.clone());
         let (before, key) = (std::mem::take(&mut self.body), (span, outer.cells.len()));
         let floor = std::mem::replace(&mut self.floor, self.jumps.len());
         let mut changed = self.changed_cells.remove(&key).unwrap_or_default();
@@ -116,7 +127,8 @@ impl Lowerer<'_> {
         let start = loop {
             let start = self.begin_pass(&outer, &changed);
             pass(self)?;
-            let differs = |&at: &usize| self.state.cells[at] != start.cells[at] && !changed.contains(&at);
+            let differs =
+                |&at: &usize| self.state.cells[at] != start.cells[at] && !changed.contains(&at);
             let more: Vec<usize> = (0..start.cells.len()).filter(differs).collect();
             if more.is_empty() || self.state.is_dead() {
                 break start;
@@ -129,7 +141,11 @@ impl Lowerer<'_> {
         self.changed_cells.insert(key, changed);
         (self.state, self.context, self.floor, self.body) = (outer, context, floor, before);
         self.state.narrow(Value::FALSE);
-        self.body.push(Statement { effect: Effect::Loop(inner.into()), guard, position: start.position });
+        self.body.push(Statement {
+            effect: Effect::Loop(inner.into()),
+            guard,
+            position: start.position,
+        });
         Ok(())
     }
 
@@ -145,10 +161,21 @@ impl Lowerer<'_> {
         self.state = State { path: Vec::new(), cells: cells.clone() };
         self.jumps.truncate(self.floor);
         self.body.clear();
-        Pass { position, active: self.context, cells, lane_arrays: self.storage.lane_arrays.clone() }
+        Pass {
+            position,
+            active: self.context,
+            cells,
+            lane_arrays: self.storage.lane_arrays.clone(),
+        }
     }
 
-    fn end_pass(&mut self, start: &Pass, outer: &State, changed: &[usize], span: (usize, Span)) -> Loop {
+    fn end_pass(
+        &mut self,
+        start: &Pass,
+        outer: &State,
+        changed: &[usize],
+        span: (usize, Span),
+    ) -> Loop {
         let carry = |&at: &usize| Carried {
             leaf: start.cells[at],
             initial: outer.cells[at],
@@ -190,7 +217,8 @@ impl Lowerer<'_> {
             };
             let mut state = outer.clone();
             state.narrow(if is_only_exit { Value::TRUE } else { result(taken) });
-            for (cell, value) in state.cells.iter_mut().zip(cells).filter(|(old, new)| *old != new) {
+            for (cell, value) in state.cells.iter_mut().zip(cells).filter(|(old, new)| *old != new)
+            {
                 *cell = result(value);
             }
             self.jumps.push(Jump { target, state });

@@ -64,7 +64,12 @@ pub(crate) struct Lowerer<'a> {
     steps: usize,
 }
 
-pub(crate) fn lower(units: &Units, kernel: Routine, shape: &Shape, effort: Effort) -> Lowered<Function> {
+pub(crate) fn lower(
+    units: &Units,
+    kernel: Routine,
+    shape: &Shape,
+    effort: Effort,
+) -> Lowered<Function> {
     let mut in_memory = FxHashSet::default();
     loop {
         let (function, escaped) = Lowerer::new(units, shape, effort, &in_memory).kernel(kernel)?;
@@ -76,7 +81,12 @@ pub(crate) fn lower(units: &Units, kernel: Routine, shape: &Shape, effort: Effor
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(units: &'a Units, shape: &'a Shape, effort: Effort, in_memory: &'a FxHashSet<Variable>) -> Self {
+    fn new(
+        units: &'a Units,
+        shape: &'a Shape,
+        effort: Effort,
+        in_memory: &'a FxHashSet<Variable>,
+    ) -> Self {
         Self {
             graph: Graph::new(shape.width()),
             shape,
@@ -139,6 +149,10 @@ impl<'a> Lowerer<'a> {
         if self.steps <= MOST_STEPS && self.graph.weight() * self.shape.strips() <= MOST_WEIGHT {
             return Ok(());
         }
-        self.fail(span, "the kernel is too large once its calls are inlined", "split it, or call from loops")
+        self.fail(
+            span,
+            "the kernel is too large once its calls are inlined",
+            "split it, or call from loops",
+        )
     }
 }

@@ -25,7 +25,13 @@ pub(super) fn negate(graph: &mut Graph, ty: &Type, value: Value) -> Value {
     if is_float(ty) { graph.float_negate(value) } else { graph.negate(value) }
 }
 
-pub(crate) fn arithmetic(graph: &mut Graph, op: BinaryOp, ty: &Type, left: Value, right: Value) -> Value {
+pub(crate) fn arithmetic(
+    graph: &mut Graph,
+    op: BinaryOp,
+    ty: &Type,
+    left: Value,
+    right: Value,
+) -> Value {
     match op {
         _ if !is_float(ty) => graph.binary(op, left, right),
         BinaryOp::Sub => {
@@ -38,7 +44,13 @@ pub(crate) fn arithmetic(graph: &mut Graph, op: BinaryOp, ty: &Type, left: Value
     }
 }
 
-pub(crate) fn compare(graph: &mut Graph, op: CompareOp, ty: &Type, left: Value, right: Value) -> Value {
+pub(crate) fn compare(
+    graph: &mut Graph,
+    op: CompareOp,
+    ty: &Type,
+    left: Value,
+    right: Value,
+) -> Value {
     match (op, is_float(ty)) {
         (CompareOp::Eq, false) => graph.equal(left, right),
         (CompareOp::Lt, false) => graph.less(left, right),
@@ -47,7 +59,8 @@ pub(crate) fn compare(graph: &mut Graph, op: CompareOp, ty: &Type, left: Value, 
         (CompareOp::Gt, _) => compare(graph, CompareOp::Lt, ty, right, left),
         (CompareOp::Le, _) => compare(graph, CompareOp::Ge, ty, right, left),
         (CompareOp::Ge, true) => {
-            let [above, equal] = [CompareOp::Gt, CompareOp::Eq].map(|op| compare(graph, op, ty, left, right));
+            let [above, equal] =
+                [CompareOp::Gt, CompareOp::Eq].map(|op| compare(graph, op, ty, left, right));
             graph.or(above, equal)
         }
         (CompareOp::Ne | CompareOp::Ge, _) => {
@@ -59,7 +72,12 @@ pub(crate) fn compare(graph: &mut Graph, op: CompareOp, ty: &Type, left: Value, 
 }
 
 /// Converts as a cast does.
-pub(crate) fn convert(lowerer: &mut Lowerer, value: Value, from: &Type, to: &Type) -> Lowered<Value> {
+pub(crate) fn convert(
+    lowerer: &mut Lowerer,
+    value: Value,
+    from: &Type,
+    to: &Type,
+) -> Lowered<Value> {
     let (from, to, graph) = (from.component(), to.component(), &mut lowerer.graph);
     let kind = kind_of(to);
     let converted = match (is_float(from), is_float(to)) {

@@ -18,16 +18,24 @@ impl Lowerer<'_> {
             StmtKind::Label(label) => self.arrive(Target::Label(*label)),
             _ if self.state.is_dead() => {}
             StmtKind::Expr(expr) => self.effect(expr)?,
-            StmtKind::Declare(id, initializer) => self.declare(*id, initializer.as_ref(), statement)?,
+            StmtKind::Declare(id, initializer) => {
+                self.declare(*id, initializer.as_ref(), statement)?
+            }
             StmtKind::If { condition, then, otherwise } => {
                 let side = |side: Option<&Stmt>, this: &mut Self| {
                     side.into_iter().try_for_each(|it| this.statement(it)).map(|()| Values::new())
                 };
                 let holds = self.condition(condition)?;
-                self.fork(holds, |this| side(Some(then), this), |this| side(otherwise.as_deref(), this))?;
+                self.fork(
+                    holds,
+                    |this| side(Some(then), this),
+                    |this| side(otherwise.as_deref(), this),
+                )?;
             }
             StmtKind::Loop(source) => self.loop_statement(source)?,
-            StmtKind::Switch { value, cases, default, body } => self.switch(value, cases, *default, body)?,
+            StmtKind::Switch { value, cases, default, body } => {
+                self.switch(value, cases, *default, body)?
+            }
             StmtKind::Goto(label) => {
                 self.frame.last_goto = Some(statement.span);
                 self.jump_if(Value::TRUE, Target::Label(*label));
@@ -63,7 +71,8 @@ impl Lowerer<'_> {
                 let zeros: Values = layout.iter().map(|it| self.graph.constant(it.1, 0)).collect();
                 self.write(address, &variable.ty, &zeros, at.span)?;
                 for (offset, part) in parts {
-                    let (values, place) = (self.value(part)?, self.graph.offset_by(address, *offset));
+                    let (values, place) =
+                        (self.value(part)?, self.graph.offset_by(address, *offset));
                     self.write(place, &part.ty, &values, part.span)?;
                 }
             }
@@ -71,7 +80,13 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn switch(&mut self, value: &Expr, cases: &[(i64, LabelId)], default: Option<LabelId>, body: &Stmt) -> Lowered<()> {
+    fn switch(
+        &mut self,
+        value: &Expr,
+        cases: &[(i64, LabelId)],
+        default: Option<LabelId>,
+        body: &Stmt,
+    ) -> Lowered<()> {
         let chosen = self.scalar(value)?;
         self.frame.last_goto = Some(value.span);
         self.construct(Target::Break, |this| {

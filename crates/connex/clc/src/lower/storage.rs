@@ -39,16 +39,35 @@ pub(super) struct Storage<'a> {
 impl<'a> Storage<'a> {
     pub fn new(in_memory: &'a FxHashSet<Variable>) -> Self {
         let (promoted, lane_arrays, placed, locals, constants) = Default::default();
-        Self { in_memory, promoted, lane_arrays, placed, locals, constants, local_bytes: 0, private_bytes: 0 }
+        Self {
+            in_memory,
+            promoted,
+            lane_arrays,
+            placed,
+            locals,
+            constants,
+            local_bytes: 0,
+            private_bytes: 0,
+        }
     }
 
     /// The function, and the promoted variables that it still has pointers to.
     pub fn finish(mut self, graph: Graph, body: Vec<Statement>) -> (Function, Vec<Variable>) {
-        let (constants, Self { local_bytes, private_bytes, .. }) = (std::mem::take(&mut self.constants), &self);
-        let function = Function { graph, body, constants, local_bytes: *local_bytes, private_bytes: *private_bytes };
+        let (constants, Self { local_bytes, private_bytes, .. }) =
+            (std::mem::take(&mut self.constants), &self);
+        let function = Function {
+            graph,
+            body,
+            constants,
+            local_bytes: *local_bytes,
+            private_bytes: *private_bytes,
+        };
         let (graph, live) = (&function.graph, function.live_values());
         let live = graph.values(0..graph.len()).filter(|value| live[value.index()]);
-        let escaped = live.filter_map(|value| self.object_at(graph.as_constant(value)?)).map(|it| it.0.0).collect();
+        let escaped = live
+            .filter_map(|value| self.object_at(graph.as_constant(value)?))
+            .map(|it| it.0.0)
+            .collect();
         (function, escaped)
     }
 
@@ -97,11 +116,13 @@ impl Lowerer<'_> {
         } else {
             let (width, end) = (self.shape.width() as u64, &mut self.storage.private_bytes);
             if size.saturating_add(*end / width) > MOST_PRIVATE_BYTES {
-                let message = format!("a work-item needs over {MOST_PRIVATE_BYTES} bytes of its own");
+                let message =
+                    format!("a work-item needs over {MOST_PRIVATE_BYTES} bytes of its own");
                 return self.fail(*span, &message, "use a buffer");
             }
             let offset = reserve(end, size * width, ty.alignment(&program.records));
-            let (first, lane) = (self.graph.constant(SIZE, Region::Private.address(offset)), self.graph.lane());
+            let (first, lane) =
+                (self.graph.constant(SIZE, Region::Private.address(offset)), self.graph.lane());
             *self.storage.placed.entry(key).or_insert(self.graph.offset(first, lane, size))
         };
         self.frame.addresses.insert(id, address);
@@ -116,12 +137,17 @@ impl Lowerer<'_> {
         let program = self.program();
         for (id, variable) in (0..).map(VarId).zip(&program.variables) {
             if let Type::Array(element, Length::Fixed(count)) = &variable.ty
-                && program.opencl.qualifiers.get(&id).is_some_and(|it| it.space == AddressSpace::Local)
+                && program
+                    .opencl
+                    .qualifiers
+                    .get(&id)
+                    .is_some_and(|it| it.space == AddressSpace::Local)
                 && element.is_arithmetic()
                 && *count <= self.shape.group_items() as u64
                 && !self.storage.in_memory.contains(&(self.frame.unit, id))
             {
-                let (key, home) = ((self.frame.unit, id), Home::Lanes(self.storage.lane_arrays.len()));
+                let (key, home) =
+                    ((self.frame.unit, id), Home::Lanes(self.storage.lane_arrays.len()));
                 self.storage.lane_arrays.push(self.graph.constant(kind_of(element), 0));
                 let address = self.storage.promote(key, home, &mut self.graph);
                 self.storage.placed.insert(key, address);
@@ -131,7 +157,9 @@ impl Lowerer<'_> {
 
     pub(super) fn address_of(&mut self, id: VarId) -> Lowered<Value> {
         let (program, key) = (self.program(), (self.frame.unit, id));
-        if let Some(&known) = self.frame.addresses.get(&id).or_else(|| self.storage.placed.get(&key)) {
+        if let Some(&known) =
+            self.frame.addresses.get(&id).or_else(|| self.storage.placed.get(&key))
+        {
             return Ok(known);
         }
         let c::Variable { ty, span, .. } = program.variable(id);
@@ -171,16 +199,24 @@ impl Lowerer<'_> {
         let program = self.program();
         let mut startup = program.function(program.startup).body.iter().flatten();
         let parts: Option<Vec<_>> = startup.find_map(|statement| match &statement.kind {
-            StmtKind::Declare(it, Some(Initializer::Value(value))) if *it == id => Some(vec![(0, value)]),
+            StmtKind::Declare(it, Some(Initializer::Value(value))) if *it == id => {
+                Some(vec![(0, value)])
+            }
             StmtKind::Declare(it, Some(Initializer::Parts(parts))) if *it == id => {
                 Some(parts.iter().map(|(offset, part)| (*offset, part)).collect())
             }
             _ => None,
         });
         for (outer, part) in parts.into_iter().flatten() {
-            for ((inner, kind), value) in scalars(self, &part.ty, part.span)?.into_iter().zip(self.value(part)?) {
+            for ((inner, kind), value) in
+                scalars(self, &part.ty, part.span)?.into_iter().zip(self.value(part)?)
+            {
                 let Some(known) = self.graph.as_constant(value) else {
-                    return self.fail(part.span, "this is not a constant", "use literals and macros");
+                    return self.fail(
+                        part.span,
+                        "this is not a constant",
+                        "use literals and macros",
+                    );
                 };
                 let (at, size) = (start + (outer + inner) as usize, usize::from(kind.bits / 8));
                 self.storage.constants[at..at + size].copy_from_slice(&known.to_le_bytes()[..size]);
@@ -208,7 +244,13 @@ impl Lowerer<'_> {
         Ok(layout.into_iter().map(read).collect())
     }
 
-    pub fn write(&mut self, address: Value, ty: &Type, values: &[Value], span: Span) -> Lowered<()> {
+    pub fn write(
+        &mut self,
+        address: Value,
+        ty: &Type,
+        values: &[Value],
+        span: Span,
+    ) -> Lowered<()> {
         for ((offset, _), &value) in scalars(self, ty, span)?.into_iter().zip(values) {
             let address = self.graph.offset_by(address, offset);
             self.store(address, value, span)?;
@@ -218,7 +260,9 @@ impl Lowerer<'_> {
 
     /// The cell that holds just the scalar at `address`.
     fn cell(&self, address: Value, kind: Kind) -> Option<usize> {
-        let ((_, Home::Cells(first, layout)), offset) = self.storage.object_at(self.graph.as_constant(address)?)? else {
+        let ((_, Home::Cells(first, layout)), offset) =
+            self.storage.object_at(self.graph.as_constant(address)?)?
+        else {
             return None;
         };
         let cell = first + layout.binary_search_by_key(&offset, |it| it.0 as i64).ok()?;
@@ -233,9 +277,12 @@ impl Lowerer<'_> {
             _ => (address, None),
         };
         match self.storage.object_at(self.graph.as_constant(base)?)? {
-            (&(_, Home::Lanes(array)), offset) if offset % size == 0 => {
-                (self.graph.kind(self.storage.lane_arrays[array]).bits == kind.bits).then_some((array, index, offset / size))
-            }
+            (&(_, Home::Lanes(array)), offset) if offset % size == 0 => (self
+                .graph
+                .kind(self.storage.lane_arrays[array])
+                .bits
+                == kind.bits)
+                .then_some((array, index, offset / size)),
             _ => None,
         }
     }
@@ -248,8 +295,11 @@ impl Lowerer<'_> {
     }
 
     fn known_constant(&self, address: Value, kind: Kind) -> Option<i64> {
-        let (Region::Constant, offset) = Region::of(self.graph.as_constant(address)?) else { return None };
-        let bytes = self.storage.constants.get(offset as usize..)?.get(..usize::from(kind.bits / 8))?;
+        let (Region::Constant, offset) = Region::of(self.graph.as_constant(address)?) else {
+            return None;
+        };
+        let bytes =
+            self.storage.constants.get(offset as usize..)?.get(..usize::from(kind.bits / 8))?;
         Some(crate::ir::from_bytes(kind, bytes))
     }
 
@@ -260,7 +310,9 @@ impl Lowerer<'_> {
             self.graph.constant(kind, known)
         } else if let Some((array, distance)) = self.neighbour(address, kind) {
             self.graph.rotate(self.storage.lane_arrays[array], distance)
-        } else if let (Some((array, None, index)), 1) = (self.lane_element(address, kind), self.shape.groups) {
+        } else if let (Some((array, None, index)), 1) =
+            (self.lane_element(address, kind), self.shape.groups)
+        {
             self.broadcast(self.storage.lane_arrays[array], index)
         } else {
             self.define(kind, |result| Effect::Load { result, address })
@@ -283,7 +335,8 @@ impl Lowerer<'_> {
     pub fn store(&mut self, address: Value, value: Value, span: Span) -> Lowered<()> {
         let kind = self.graph.kind(value);
         if let Some(cell) = self.cell(address, kind) {
-            self.state.cells[cell] = self.graph.convert(value, self.graph.kind(self.state.cells[cell]));
+            self.state.cells[cell] =
+                self.graph.convert(value, self.graph.kind(self.state.cells[cell]));
         } else if let Some((array, distance)) = self.neighbour(address, kind) {
             let (old, guard) = (self.storage.lane_arrays[array], self.guard());
             let value = self.graph.convert(value, self.graph.kind(old));

@@ -16,7 +16,11 @@ impl Lowerer<'_> {
 
     pub fn place_in_group(&mut self) -> Value {
         let lane = self.graph.lane();
-        if self.shape.groups == 1 { lane } else { self.graph.with(Rem, lane, self.shape.group_items() as i64) }
+        if self.shape.groups == 1 {
+            lane
+        } else {
+            self.graph.with(Rem, lane, self.shape.group_items() as i64)
+        }
     }
 
     fn group_in_batch(&mut self) -> Value {
@@ -44,7 +48,8 @@ impl Lowerer<'_> {
 
     pub fn local_id(&mut self, dimension: usize) -> Value {
         let (place, group) = (self.place_in_group(), self.shape.group);
-        let mut id = self.graph.with(Div, place, group[..dimension].iter().product::<usize>() as i64);
+        let mut id =
+            self.graph.with(Div, place, group[..dimension].iter().product::<usize>() as i64);
         // Idle lanes may count on past the last dimension that has several work-items.
         if group[dimension] == 1 || group[dimension + 1..].iter().any(|&size| size > 1) {
             id = self.graph.with(Rem, id, group[dimension] as i64);
@@ -99,7 +104,8 @@ impl Lowerer<'_> {
     pub fn group_id(&mut self, dimension: usize) -> Value {
         let origin = self.launch_number(Input::Origin(dimension));
         let first = self.graph.with(Div, origin, self.shape.group[dimension] as i64);
-        let further = if dimension == 0 { self.group_in_batch() } else { self.graph.constant(SIZE, 0) };
+        let further =
+            if dimension == 0 { self.group_in_batch() } else { self.graph.constant(SIZE, 0) };
         self.graph.binary(Add, first, further)
     }
 

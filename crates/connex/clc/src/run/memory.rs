@@ -15,7 +15,8 @@ fn span(offset: u64, kind: Kind) -> Option<std::ops::Range<usize>> {
 
 impl<'a, 'b> Memory<'a, 'b> {
     pub fn new(function: &'a Function, local_bytes: u64, buffers: Vec<&'b mut [u8]>) -> Self {
-        let [local, private] = [local_bytes, function.private_bytes].map(|size| vec![0; size as usize]);
+        let [local, private] =
+            [local_bytes, function.private_bytes].map(|size| vec![0; size as usize]);
         Self { constants: &function.constants, local, private, buffers }
     }
 
@@ -30,7 +31,9 @@ impl<'a, 'b> Memory<'a, 'b> {
             Region::Constant => self.constants,
             Region::Nowhere | Region::Promoted => &[],
         };
-        span(offset, kind).and_then(|span| bytes.get(span)).map_or(0, |bytes| from_bytes(kind, bytes))
+        span(offset, kind)
+            .and_then(|span| bytes.get(span))
+            .map_or(0, |bytes| from_bytes(kind, bytes))
     }
 
     /// Nothing at a bad address.

@@ -109,7 +109,9 @@ fn place_arguments(arguments: Vec<Argument>, mut local_bytes: u64) -> (Vec<Vec<u
         let address = match argument {
             Argument::Value(bytes) => return bytes,
             Argument::Buffer(None) => 0,
-            Argument::Buffer(Some((number, offset))) => Region::Buffer(number).address(offset as u64),
+            Argument::Buffer(Some((number, offset))) => {
+                Region::Buffer(number).address(offset as u64)
+            }
             Argument::Local(size) => {
                 let offset = local_bytes.next_multiple_of(LOCAL_ALIGNMENT);
                 local_bytes = offset + size as u64;
@@ -122,11 +124,22 @@ fn place_arguments(arguments: Vec<Argument>, mut local_bytes: u64) -> (Vec<Vec<u
     (placed, local_bytes.next_multiple_of(LOCAL_ALIGNMENT))
 }
 
-pub(crate) fn run(units: &Units, code: &Code, shape: &Shape, launch: Launch, config: Config) -> Result<Outcome, Diagnostic> {
+pub(crate) fn run(
+    units: &Units,
+    code: &Code,
+    shape: &Shape,
+    launch: Launch,
+    config: Config,
+) -> Result<Outcome, Diagnostic> {
     let free_rows = code.kernel.spill_rows..config.rows();
     if free_rows.len() < LEAST_FREE_ROWS {
-        let message = format!("the kernel keeps {} rows of values, too many for the local store", free_rows.start);
-        return Err(Diagnostic::error(message).remedy("use smaller work-groups, or split the kernel"));
+        let message = format!(
+            "the kernel keeps {} rows of values, too many for the local store",
+            free_rows.start
+        );
+        return Err(
+            Diagnostic::error(message).remedy("use smaller work-groups, or split the kernel")
+        );
     }
     let (arguments, local_bytes) = place_arguments(launch.arguments, code.function.local_bytes);
     let memory = Memory::new(&code.function, local_bytes * shape.groups as u64, launch.buffers);
@@ -146,13 +159,17 @@ pub(crate) fn run(units: &Units, code: &Code, shape: &Shape, launch: Launch, con
         outcome: Outcome::default(),
     };
     runner.launch().map_err(|abort| match abort {
-        Abort::Machine(fault) => Diagnostic::internal(format!("the array refused our code: {fault}")),
+        Abort::Machine(fault) => {
+            Diagnostic::internal(format!("the array refused our code: {fault}"))
+        }
         Abort::Endless(span) => units
             .error(span, format!("this loop has made {MOST_PASSES} passes"))
             .remedy("check that it ends, or share its work among work-items"),
     })?;
     let stray_store = runner.rows.stray_store.map(|span| {
-        units.error(span, "a work-item stores outside its memory").remedy("compare its index with the size")
+        units
+            .error(span, "a work-item stores outside its memory")
+            .remedy("compare its index with the size")
     });
     let outcome = runner.outcome;
     Ok(Outcome { usage: machine.usage(), stray_store, ..outcome })
@@ -211,9 +228,11 @@ impl Runner<'_, '_> {
         let duties = &self.code.duties[id.0];
         self.outcome.host_operations += duties.actions.len() as u64;
         duties.actions.iter().try_for_each(|action| self.act(action))?;
-        self.code.kernel.blocks[id.0].bind(&mut self.rows.link.stream, |it| match self.code.sources[it.0] {
-            Source::Word(value, word) => (self.slots.at(value, 0) >> (16 * word)) as u16,
-            Source::Row(place) => self.table[place],
+        self.code.kernel.blocks[id.0].bind(&mut self.rows.link.stream, |it| {
+            match self.code.sources[it.0] {
+                Source::Word(value, word) => (self.slots.at(value, 0) >> (16 * word)) as u16,
+                Source::Row(place) => self.table[place],
+            }
         });
         self.awaited.extend(duties.terms.iter().map(|term| match *term {
             Term::Part(words) => Awaited { words, is_last: false, reported_as: None },
@@ -244,7 +263,9 @@ impl Runner<'_, '_> {
                 }
                 rows.map_or(Ok(()), |rows| self.load_rows(rows, address, guard))?;
             }
-            Action::Store { address, ref guard, rows, mask, span } => self.store(address, guard, rows, mask, span)?,
+            Action::Store { address, ref guard, rows, mask, span } => {
+                self.store(address, guard, rows, mask, span)?
+            }
             Action::Expect(rows) => self.expect(rows)?,
             Action::Fetch(value, rows) => self.fetch(value, rows)?,
             Action::Supply(value, rows) => self.supply(value, rows)?,
@@ -255,8 +276,11 @@ impl Runner<'_, '_> {
                 self.slots.set(slot, [graph.kind(slot).wrap(self.totals.1)]);
             }
             Action::Print { ref format, ref arguments, guard } => {
-                for lane in (0..self.shape.width()).filter(|&lane| self.slots.at(guard, lane) != 0) {
-                    print::print(&mut self.outcome.printed, format, arguments, |it| self.slots.at(it, lane));
+                for lane in (0..self.shape.width()).filter(|&lane| self.slots.at(guard, lane) != 0)
+                {
+                    print::print(&mut self.outcome.printed, format, arguments, |it| {
+                        self.slots.at(it, lane)
+                    });
                 }
             }
         }
@@ -267,7 +291,10 @@ impl Runner<'_, '_> {
         match input {
             Input::Argument(number, offset) => {
                 let kind = self.code.function.graph.kind(value);
-                from_bytes(kind, &self.arguments[number][offset as usize..][..usize::from(kind.bits / 8)])
+                from_bytes(
+                    kind,
+                    &self.arguments[number][offset as usize..][..usize::from(kind.bits / 8)],
+                )
             }
             Input::Origin(dimension) => self.origin[dimension] as i64,
             Input::GlobalOffset(dimension) => self.range.offset[dimension] as i64,
@@ -278,7 +305,9 @@ impl Runner<'_, '_> {
 
     fn take_sums(&mut self) {
         let (open, finished) = &mut self.totals;
-        for (sum, term) in self.rows.link.take_sums().map_while(|sum| Some((sum, self.awaited.pop_front()?))) {
+        for (sum, term) in
+            self.rows.link.take_sums().map_while(|sum| Some((sum, self.awaited.pop_front()?)))
+        {
             *open = open.wrapping_add(i64::from(sum) << (16 * term.words));
             if term.is_last {
                 *finished = std::mem::take(open);

@@ -8,11 +8,18 @@ use crate::lower::kind_of;
 /// What one launch may print. The rest is dropped, as OpenCL allows.
 pub const MOST_PRINTED_BYTES: usize = 1 << 20;
 
-pub(super) fn print(text: &mut Vec<u8>, mut format: &[u8], arguments: &[Printed], number: impl Fn(Value) -> i64) {
+pub(super) fn print(
+    text: &mut Vec<u8>,
+    mut format: &[u8],
+    arguments: &[Printed],
+    number: impl Fn(Value) -> i64,
+) {
     let mut arguments = arguments.iter();
     while let Some(&byte) = format.split_off_first().filter(|_| text.len() < MOST_PRINTED_BYTES) {
         let letter = format.iter().position(|it| b"%diouxXfFeEgGaAcsp".contains(it));
-        let Some(conversion) = letter.filter(|_| byte == b'%').and_then(|at| format.split_off(..=at)) else {
+        let Some(conversion) =
+            letter.filter(|_| byte == b'%').and_then(|at| format.split_off(..=at))
+        else {
             text.push(byte);
             continue;
         };
@@ -26,7 +33,8 @@ pub(super) fn print(text: &mut Vec<u8>, mut format: &[u8], arguments: &[Printed]
                         Type::Float(_) => c::Value::Float(decode_float(kind_of(ty), number(value))),
                         _ => c::Value::Int(number(value)),
                     };
-                    format_number(&conversion, value).unwrap_or_else(|| [b"%", &conversion[..]].concat())
+                    format_number(&conversion, value)
+                        .unwrap_or_else(|| [b"%", &conversion[..]].concat())
                 };
                 text.extend(values.iter().map(part).collect::<Vec<_>>().join(&b','));
             }
@@ -38,7 +46,9 @@ pub(super) fn print(text: &mut Vec<u8>, mut format: &[u8], arguments: &[Printed]
 fn for_scalar(conversion: &[u8]) -> Vec<u8> {
     let text = String::from_utf8_lossy(conversion).replace("hl", "").replace('p', "lx");
     match text.split_once('v') {
-        Some((flags, rest)) => [flags, rest.trim_start_matches(|it: char| it.is_ascii_digit())].concat().into(),
+        Some((flags, rest)) => {
+            [flags, rest.trim_start_matches(|it: char| it.is_ascii_digit())].concat().into()
+        }
         None => text.into(),
     }
 }

@@ -71,7 +71,8 @@ fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
 /// The bytes from the first of `addresses` to the end of the last.
 pub(super) fn extent(addresses: &[i64], kind: Kind) -> Range<i64> {
     let busy = addresses.iter().filter(|&&it| it != IDLE);
-    let (low, high) = busy.fold((i64::MAX, i64::MIN), |(low, high), &it| (low.min(it), high.max(it)));
+    let (low, high) =
+        busy.fold((i64::MAX, i64::MIN), |(low, high), &it| (low.min(it), high.max(it)));
     low..high.saturating_add((kind.bits / 8).into())
 }
 
@@ -79,7 +80,10 @@ impl Access {
     /// Whether each lane would read back what it stored.
     fn is_ascending(&self) -> bool {
         let size = i64::from(self.kind.bits / 8);
-        self.addresses.iter().filter(|&&it| it != IDLE).is_sorted_by(|a, b| a.saturating_add(size) <= **b)
+        self.addresses
+            .iter()
+            .filter(|&&it| it != IDLE)
+            .is_sorted_by(|a, b| a.saturating_add(size) <= **b)
     }
 }
 
@@ -153,7 +157,8 @@ impl<'a, 'b> Rows<'a, 'b> {
         }
         let extent = extent(&access.addresses, access.kind);
         self.settle_within(&extent)?;
-        let numbers: Vec<i64> = access.addresses.iter().map(|&it| self.memory.read(it, access.kind)).collect();
+        let numbers: Vec<i64> =
+            access.addresses.iter().map(|&it| self.memory.read(it, access.kind)).collect();
         let rows = self.upload(&numbers, access.kind)?;
         self.note_copy(Rc::new(access.clone()), rows.clone(), extent);
         Ok(rows)
@@ -196,13 +201,18 @@ impl<'a, 'b> Rows<'a, 'b> {
 
     /// Local and private memory end with their batch.
     pub fn end_batch(&mut self) {
-        let is_temporary = |address| matches!(Region::of(address).0, Region::Local | Region::Private);
+        let is_temporary =
+            |address| matches!(Region::of(address).0, Region::Local | Region::Private);
         self.discard(|(extent, _)| is_temporary(extent.start) && is_temporary(extent.end));
     }
 
     /// Sees that the host's memory is up to date in `extent`.
     pub fn settle_within(&mut self, extent: &Range<i64>) -> Result<(), Fault> {
-        if self.waiting.iter().any(|(covered, _)| overlap(covered, extent)) { self.settle() } else { Ok(()) }
+        if self.waiting.iter().any(|(covered, _)| overlap(covered, extent)) {
+            self.settle()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs all that was sent, and applies its stores.
@@ -212,11 +222,14 @@ impl<'a, 'b> Rows<'a, 'b> {
         let mut rows: Vec<usize> = stores.iter().flat_map(|(_, store)| store.all_rows()).collect();
         rows.sort_unstable();
         let words = self.download(&rows)?;
-        let row_words = |row: u16| &words[rows.partition_point(|&it| it < row.into()) * lanes..][..lanes];
+        let row_words =
+            |row: u16| &words[rows.partition_point(|&it| it < row.into()) * lanes..][..lanes];
         for (_, Store { access, rows, mask, span }) in stores {
-            let (parts, mask): (SmallVec<[_; 4]>, _) = (rows.into_iter().map(row_words).collect(), mask.map(row_words));
+            let (parts, mask): (SmallVec<[_; 4]>, _) =
+                (rows.into_iter().map(row_words).collect(), mask.map(row_words));
             for (lane, &address) in access.addresses.iter().enumerate() {
-                let value = parts.iter().rev().fold(0, |value, part| value << 16 | i64::from(part[lane]));
+                let value =
+                    parts.iter().rev().fold(0, |value, part| value << 16 | i64::from(part[lane]));
                 let stores = address != IDLE && mask.is_none_or(|mask| mask[lane] != 0);
                 if stores && self.memory.write(address, access.kind, value).is_none() {
                     self.stray_store.get_or_insert(span);

@@ -61,23 +61,39 @@ impl Slots {
             match graph.op(value) {
                 Op::Const(known) => out.push(known),
                 Op::Lane => out.extend(0..slots.width as i64),
-                Op::Unary(crate::ir::UnaryOp::Convert, a) => out.extend(get(a).iter().map(|&it| kind.wrap(it))),
-                Op::Unary(op, a) => out.extend(get(a).iter().map(|&it| op.apply(graph.kind(a), kind, it))),
+                Op::Unary(crate::ir::UnaryOp::Convert, a) => {
+                    out.extend(get(a).iter().map(|&it| kind.wrap(it)))
+                }
+                Op::Unary(op, a) => {
+                    out.extend(get(a).iter().map(|&it| op.apply(graph.kind(a), kind, it)))
+                }
                 // The commonest operators get loops of their own.
-                Op::Binary(BinaryOp::Add, a, b) => map_pairs(out, get(a), get(b), on(BinaryOp::Add)),
-                Op::Binary(BinaryOp::Mul, a, b) => map_pairs(out, get(a), get(b), on(BinaryOp::Mul)),
+                Op::Binary(BinaryOp::Add, a, b) => {
+                    map_pairs(out, get(a), get(b), on(BinaryOp::Add))
+                }
+                Op::Binary(BinaryOp::Mul, a, b) => {
+                    map_pairs(out, get(a), get(b), on(BinaryOp::Mul))
+                }
                 Op::Binary(op, a, b) => map_pairs(out, get(a), get(b), on(op)),
                 Op::Less(a, b) => {
                     let kind = graph.kind(a);
                     map_pairs(out, get(a), get(b), |a, b| integer_less(kind, a, b).into());
                 }
                 Op::Equal(a, b) => map_pairs(out, get(a), get(b), |a, b| (a == b).into()),
-                Op::Offset(a, b, scale) => map_pairs(out, get(a), get(b), |a, b| a.wrapping_add(b.wrapping_mul(scale))),
+                Op::Offset(a, b, scale) => {
+                    map_pairs(out, get(a), get(b), |a, b| a.wrapping_add(b.wrapping_mul(scale)))
+                }
                 Op::Select(condition, a, b) => match get(condition) {
                     &[only] => out.extend(get(if only != 0 { a } else { b })),
-                    all => out.extend(all.iter().enumerate().map(|(lane, &it)| slots.at(if it != 0 { a } else { b }, lane))),
+                    all => out.extend(
+                        all.iter()
+                            .enumerate()
+                            .map(|(lane, &it)| slots.at(if it != 0 { a } else { b }, lane)),
+                    ),
                 },
-                Op::Input(_) | Op::Leaf | Op::Float(..) => unreachable!("the host does not compute it"),
+                Op::Input(_) | Op::Leaf | Op::Float(..) => {
+                    unreachable!("the host does not compute it")
+                }
             }
         });
     }

@@ -21,7 +21,10 @@ impl Runner<'_, '_> {
             match self.slots.get(condition) {
                 [0] => addresses.fill(IDLE),
                 [_] => {}
-                each => addresses.iter_mut().zip(&each[lanes.clone()]).for_each(|(address, holds)| *address &= -holds),
+                each => addresses
+                    .iter_mut()
+                    .zip(&each[lanes.clone()])
+                    .for_each(|(address, holds)| *address &= -holds),
             }
         }
         // Only a byte's row depends on its sign.
@@ -32,11 +35,18 @@ impl Runner<'_, '_> {
         let kind = self.code.function.graph.kind(result);
         self.rows.settle_within(&extent(self.slots.get(address), kind))?;
         let memory = &self.rows.memory;
-        self.slots.fill(result, |slots, out| out.extend(slots.get(address).iter().map(|&it| memory.read(it, kind))));
+        self.slots.fill(result, |slots, out| {
+            out.extend(slots.get(address).iter().map(|&it| memory.read(it, kind)))
+        });
         Ok(())
     }
 
-    pub(super) fn load_rows(&mut self, rows: Transfer, address: Value, guard: &[Value]) -> Attempt<()> {
+    pub(super) fn load_rows(
+        &mut self,
+        rows: Transfer,
+        address: Value,
+        guard: &[Value],
+    ) -> Attempt<()> {
         for strip in 0..self.shape.strips() {
             let found = self.rows.load(&self.access(address, guard, strip, rows.kind))?;
             self.table[rows.strip(strip)].copy_from_slice(&found);
@@ -45,7 +55,8 @@ impl Runner<'_, '_> {
     }
 
     fn allocate(&mut self, rows: Transfer, strip: usize) -> Attempt<RowList> {
-        let found = rows.strip(strip).map(|_| self.rows.allocate()).collect::<Result<RowList, _>>()?;
+        let found =
+            rows.strip(strip).map(|_| self.rows.allocate()).collect::<Result<RowList, _>>()?;
         self.table[rows.strip(strip)].copy_from_slice(&found);
         Ok(found)
     }
@@ -59,7 +70,10 @@ impl Runner<'_, '_> {
         span: (usize, Span),
     ) -> Attempt<()> {
         for strip in 0..self.shape.strips() {
-            let (access, rows) = (Rc::new(self.access(address, guard, strip, rows.kind)), self.allocate(rows, strip)?);
+            let (access, rows) = (
+                Rc::new(self.access(address, guard, strip, rows.kind)),
+                self.allocate(rows, strip)?,
+            );
             let mask = mask.map(|mask| self.allocate(mask, strip)).transpose()?.map(|rows| rows[0]);
             if access.addresses.iter().any(|&it| it != IDLE) {
                 self.rows.stage(Store { access, rows, mask, span });
@@ -74,10 +88,14 @@ impl Runner<'_, '_> {
 
     pub(super) fn fetch(&mut self, value: Value, rows: Transfer) -> Attempt<()> {
         let (places, lanes) = (rows.first..rows.strip(self.shape.strips()).start, self.shape.lanes);
-        let words = self.rows.download(&self.table[places].iter().map(|&row| row.into()).collect::<Vec<_>>())?;
+        let words = self
+            .rows
+            .download(&self.table[places].iter().map(|&row| row.into()).collect::<Vec<_>>())?;
         let numbers = words.chunks(rows.words() * lanes).flat_map(|strip| {
             let words = move |lane| strip[lane..].iter().step_by(lanes).rev();
-            (0..lanes).map(move |lane| words(lane).fold(0, |number, &word| number << 16 | i64::from(word)))
+            (0..lanes).map(move |lane| {
+                words(lane).fold(0, |number, &word| number << 16 | i64::from(word))
+            })
         });
         self.slots.set(value, numbers.map(|it| rows.kind.wrap(it)));
         Ok(())

@@ -97,7 +97,8 @@ impl In<isize> {
 impl Text {
     pub fn bytes(self) -> Option<Vec<u8>> {
         // SAFETY: see the module's invariant.
-        (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0.cast::<c_char>()) }.to_bytes().to_vec())
+        (!self.is_null())
+            .then(|| unsafe { CStr::from_ptr(self.0.cast::<c_char>()) }.to_bytes().to_vec())
     }
 
     pub fn string(self) -> Option<String> {
@@ -108,7 +109,10 @@ impl Text {
 /// Runs the body of an entry point that returns a code.
 pub fn status(body: impl FnOnce() -> Checked) -> cl_int {
     // The specification has no code for a driver's own fault, but allows this one everywhere.
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY)).err().unwrap_or(CL_SUCCESS)
+    catch_unwind(AssertUnwindSafe(body))
+        .unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
+        .err()
+        .unwrap_or(CL_SUCCESS)
 }
 
 /// Runs the body of an entry point that returns a pointer, or null.
@@ -140,7 +144,10 @@ impl Info {
 
     pub fn list<T: Plain>(values: &[T]) -> Self {
         // SAFETY: every byte of a `Plain` value is initialised.
-        Self(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }.to_vec())
+        Self(
+            unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+                .to_vec(),
+        )
     }
 
     pub fn text(text: impl AsRef<[u8]>) -> Self {
@@ -157,7 +164,12 @@ impl Info {
 }
 
 /// Runs the body of a `clGet…Info` call.
-pub fn answer(room: usize, value: Out<u8>, size: Out<usize>, body: impl FnOnce() -> Checked<Info>) -> cl_int {
+pub fn answer(
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+    body: impl FnOnce() -> Checked<Info>,
+) -> cl_int {
     status(|| {
         let Info(bytes) = body()?;
         require(value.is_null() || room >= bytes.len(), CL_INVALID_VALUE)?;

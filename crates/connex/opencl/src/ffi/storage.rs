@@ -73,7 +73,9 @@ impl Storage {
     pub fn slices<'a>(all: &[&'a Self], _: &'a mut DeviceTurn) -> Vec<&'a mut [u8]> {
         // SAFETY: the turn keeps other commands out, and OpenCL leaves it undefined if the host
         // program touches the bytes meanwhile or has given two buffers the same ones.
-        all.iter().map(|it| unsafe { std::slice::from_raw_parts_mut(it.start.0, it.size) }).collect()
+        all.iter()
+            .map(|it| unsafe { std::slice::from_raw_parts_mut(it.start.0, it.size) })
+            .collect()
     }
 }
 

@@ -58,7 +58,9 @@ impl Binary {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok().filter(|it: &Self| it.format == FORMAT && it.version == VERSION)
+        serde_json::from_slice(bytes)
+            .ok()
+            .filter(|it: &Self| it.format == FORMAT && it.version == VERSION)
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -77,6 +79,8 @@ mod tests {
             "defines": [["ONE", "1"]], "headers": [["include/two.h", "#define TWO 2"]]}]}"##;
         let unit = Binary::decode(stored.as_bytes()).unwrap().modules[0].compile_again().unwrap();
         assert_eq!(planish_connex_clc::link(vec![unit]).unwrap()[0].name, "k");
-        assert!(Binary::decode(stored.replace("\"version\": 1", "\"version\": 2").as_bytes()).is_none());
+        assert!(
+            Binary::decode(stored.replace("\"version\": 1", "\"version\": 2").as_bytes()).is_none()
+        );
     }
 }

@@ -23,7 +23,13 @@ struct Order {
 }
 
 impl Order {
-    fn new(count: cl_uint, devices: In<Handle>, options: Text, notify: Notify, user_data: UserData) -> Checked<Self> {
+    fn new(
+        count: cl_uint,
+        devices: In<Handle>,
+        options: Text,
+        notify: Notify,
+        user_data: UserData,
+    ) -> Checked<Self> {
         let devices = devices.list(count, CL_INVALID_VALUE)?;
         require(notify.is_some() || user_data.is_null(), CL_INVALID_VALUE)?;
         device::check_all(&devices)?;
@@ -31,8 +37,13 @@ impl Order {
     }
 
     /// Runs `make` on the options, and keeps its result or its error in `program`.
-    fn fulfil(self, program: &Named<Program>, make: impl FnOnce(&str) -> Result<Built, (Diagnostic, cl_int)>) -> Checked {
-        let is_in_use = lock(&program.state).kernels.as_ref().is_some_and(|it| Arc::strong_count(it) > 1);
+    fn fulfil(
+        self,
+        program: &Named<Program>,
+        make: impl FnOnce(&str) -> Result<Built, (Diagnostic, cl_int)>,
+    ) -> Checked {
+        let is_in_use =
+            lock(&program.state).kernels.as_ref().is_some_and(|it| Arc::strong_count(it) > 1);
         require(!is_in_use, CL_INVALID_OPERATION)?;
         let made = make(&self.options);
         let mut state = lock(&program.state);
@@ -44,7 +55,8 @@ impl Order {
                 Ok(())
             }
             Err((error, code)) => {
-                (state.status, state.log, state.kernels) = (CL_BUILD_ERROR, format!("{error}\n"), None);
+                (state.status, state.log, state.kernels) =
+                    (CL_BUILD_ERROR, format!("{error}\n"), None);
                 state.binary.take_if(|_| program.source.is_some());
                 Err(code)
             }
@@ -60,15 +72,27 @@ fn executable(modules: Vec<Module>, units: Option<Vec<clc::Unit>>) -> Result<Bui
     Ok((Binary::new(Stage::Executable, modules), Some(clc::link(units)?)))
 }
 
-pub extern "C" fn build(program: Handle, count: cl_uint, devices: In<Handle>, options: Text, notify: Notify, user_data: UserData) -> cl_int {
+pub extern "C" fn build(
+    program: Handle,
+    count: cl_uint,
+    devices: In<Handle>,
+    options: Text,
+    notify: Notify,
+    user_data: UserData,
+) -> cl_int {
     status(|| {
         let program = find::<Program>(program)?;
-        let (order, binary) = (Order::new(count, devices, options, notify, user_data)?, lock(&program.state).binary.clone());
+        let (order, binary) = (
+            Order::new(count, devices, options, notify, user_data)?,
+            lock(&program.state).binary.clone(),
+        );
         require(program.source.is_some() || binary.is_some(), CL_INVALID_OPERATION)?;
         order.fulfil(&program, |text| {
-            let options = options::for_compiler(text).map_err(|error| (error, CL_INVALID_BUILD_OPTIONS))?;
+            let options =
+                options::for_compiler(text).map_err(|error| (error, CL_INVALID_BUILD_OPTIONS))?;
             let built = match &program.source {
-                Some(source) => Module::compile(source, options).and_then(|(module, unit)| executable(vec![module], Some(vec![unit]))),
+                Some(source) => Module::compile(source, options)
+                    .and_then(|(module, unit)| executable(vec![module], Some(vec![unit]))),
                 None => executable(binary.map(|it| it.modules).unwrap_or_default(), None),
             };
             built.map_err(|error| (error, CL_BUILD_PROGRAM_FAILURE))
@@ -88,16 +112,24 @@ pub extern "C" fn compile(
     user_data: UserData,
 ) -> cl_int {
     status(|| {
-        let (program, order) = (find::<Program>(program)?, Order::new(count, devices, options, notify, user_data)?);
+        let (program, order) =
+            (find::<Program>(program)?, Order::new(count, devices, options, notify, user_data)?);
         let header = |(name, header): (Text, Handle)| {
             let text = find::<Program>(header)?.source.clone().ok_or(CL_INVALID_OPERATION)?;
-            Ok((name.string().ok_or(CL_INVALID_VALUE)?, String::from_utf8_lossy(&text).into_owned()))
+            Ok((
+                name.string().ok_or(CL_INVALID_VALUE)?,
+                String::from_utf8_lossy(&text).into_owned(),
+            ))
         };
-        let pairs = header_names.list(header_count, CL_INVALID_VALUE)?.into_iter().zip(headers.list(header_count, CL_INVALID_VALUE)?);
+        let pairs = header_names
+            .list(header_count, CL_INVALID_VALUE)?
+            .into_iter()
+            .zip(headers.list(header_count, CL_INVALID_VALUE)?);
         let headers = pairs.map(header).collect::<Checked<_>>()?;
         let source = program.source.as_ref().ok_or(CL_INVALID_OPERATION)?;
         order.fulfil(&program, |text| {
-            let options = options::for_compiler(text).map_err(|error| (error, CL_INVALID_COMPILER_OPTIONS))?;
+            let options = options::for_compiler(text)
+                .map_err(|error| (error, CL_INVALID_COMPILER_OPTIONS))?;
             let compiled = Module::compile(source, clc::BuildOptions { headers, ..options });
             let (module, _) = compiled.map_err(|error| (error, CL_COMPILE_PROGRAM_FAILURE))?;
             Ok((Binary::new(Stage::Object, vec![module]), None))
@@ -119,14 +151,21 @@ pub extern "C" fn link(
 ) -> Handle {
     let mut linked = Handle::default();
     created(code, || {
-        let (context, order) = (find(context)?, Order::new(count, devices, options, notify, user_data)?);
+        let (context, order) =
+            (find(context)?, Order::new(count, devices, options, notify, user_data)?);
         require(input_count > 0, CL_INVALID_VALUE)?;
         let mut modules = Vec::new();
         for input in inputs.list(input_count, CL_INVALID_VALUE)? {
             let binary = lock(&find::<Program>(input)?.state).binary.clone();
-            modules.extend(binary.filter(|it| it.stage != Stage::Executable).ok_or(CL_INVALID_OPERATION)?.modules);
+            modules.extend(
+                binary
+                    .filter(|it| it.stage != Stage::Executable)
+                    .ok_or(CL_INVALID_OPERATION)?
+                    .modules,
+            );
         }
-        let is_library = options::for_linker(&order.options).map_err(|_| CL_INVALID_LINKER_OPTIONS)?;
+        let is_library =
+            options::for_linker(&order.options).map_err(|_| CL_INVALID_LINKER_OPTIONS)?;
         let program = register(Program::new(context, None, None));
         linked = hand_out(&program);
         order.fulfil(&program, |_| match is_library {

@@ -38,7 +38,13 @@ impl Object for Program {
 
 impl Program {
     fn new(context: Shared<Context>, source: Option<Vec<u8>>, binary: Option<Binary>) -> Self {
-        let state = State { status: CL_BUILD_NONE, options: String::new(), log: String::new(), binary, kernels: None };
+        let state = State {
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            binary,
+            kernels: None,
+        };
         Self { context, source, state: Mutex::new(state) }
     }
 
@@ -51,9 +57,16 @@ impl Program {
     }
 }
 
-pub extern "C" fn create_with_source(context: Handle, count: cl_uint, strings: In<Text>, lengths: In<usize>, code: Out<cl_int>) -> Handle {
+pub extern "C" fn create_with_source(
+    context: Handle,
+    count: cl_uint,
+    strings: In<Text>,
+    lengths: In<usize>,
+    code: Out<cl_int>,
+) -> Handle {
     created(code, || {
-        let (context, lengths, mut source) = (find(context)?, lengths.read(count as usize), Vec::new());
+        let (context, lengths, mut source) =
+            (find(context)?, lengths.read(count as usize), Vec::new());
         require(count > 0, CL_INVALID_VALUE)?;
         for (at, string) in strings.list(count, CL_INVALID_VALUE)?.into_iter().enumerate() {
             require(!string.is_null(), CL_INVALID_VALUE)?;
@@ -81,27 +94,47 @@ pub extern "C" fn create_with_binary(
         let context = find(context)?;
         require(count > 0, CL_INVALID_VALUE)?;
         device::check_all(&devices.list(count, CL_INVALID_VALUE)?)?;
-        let given = binaries.list(count, CL_INVALID_VALUE)?.into_iter().zip(lengths.list(count, CL_INVALID_VALUE)?);
+        let given = binaries
+            .list(count, CL_INVALID_VALUE)?
+            .into_iter()
+            .zip(lengths.list(count, CL_INVALID_VALUE)?);
         let decode = |(bytes, length): (In<u8>, usize)| {
             require(!bytes.is_null() && length > 0, CL_INVALID_VALUE)?;
             Binary::decode(&bytes.read(length)).ok_or(CL_INVALID_BINARY)
         };
         let decoded: Vec<Checked<Binary>> = given.map(decode).collect();
-        statuses.set_all(&decoded.iter().map(|it| it.as_ref().err().copied().unwrap_or(CL_SUCCESS)).collect::<Vec<_>>());
+        statuses.set_all(
+            &decoded
+                .iter()
+                .map(|it| it.as_ref().err().copied().unwrap_or(CL_SUCCESS))
+                .collect::<Vec<_>>(),
+        );
         let binary = decoded.into_iter().collect::<Checked<Vec<_>>>()?.pop();
         Ok(publish(Program::new(context, None, binary)))
     })
 }
 
 /// There are none.
-pub extern "C" fn create_with_built_in_kernels(context: Handle, count: cl_uint, devices: In<Handle>, _: Text, code: Out<cl_int>) -> Handle {
+pub extern "C" fn create_with_built_in_kernels(
+    context: Handle,
+    count: cl_uint,
+    devices: In<Handle>,
+    _: Text,
+    code: Out<cl_int>,
+) -> Handle {
     created(code, || {
         find::<Context>(context)?;
         device::check_all(&devices.list(count, CL_INVALID_VALUE)?).and(Err(CL_INVALID_VALUE))
     })
 }
 
-pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_info(
+    handle: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     let has_room = room >= size_of::<usize>();
     let binary_place = (name == CL_PROGRAM_BINARIES && has_room).then(|| value.indirect());
     answer(room, value, size, || {
@@ -114,19 +147,28 @@ pub extern "C" fn get_info(handle: Handle, name: cl_uint, room: usize, value: Ou
             CL_PROGRAM_SOURCE => Info::text(program.source.as_deref().unwrap_or_default()),
             CL_PROGRAM_BINARY_SIZES => Info::of(program.binary_bytes().len()),
             // The answer is the caller's own pointer, which the binary is written through.
-            CL_PROGRAM_BINARIES => {
-                Info::of(binary_place.inspect(|it| it.set_all(&program.binary_bytes())).map_or(0, |it| it.address()))
-            }
+            CL_PROGRAM_BINARIES => Info::of(
+                binary_place
+                    .inspect(|it| it.set_all(&program.binary_bytes()))
+                    .map_or(0, |it| it.address()),
+            ),
             CL_PROGRAM_NUM_KERNELS => Info::of(program.kernels()?.len()),
-            CL_PROGRAM_KERNEL_NAMES => {
-                Info::text(program.kernels()?.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(";"))
-            }
+            CL_PROGRAM_KERNEL_NAMES => Info::text(
+                program.kernels()?.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(";"),
+            ),
             _ => return Err(CL_INVALID_VALUE),
         })
     })
 }
 
-pub extern "C" fn get_build_info(program: Handle, device: Handle, name: cl_uint, room: usize, value: Out<u8>, size: Out<usize>) -> cl_int {
+pub extern "C" fn get_build_info(
+    program: Handle,
+    device: Handle,
+    name: cl_uint,
+    room: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
     answer(room, value, size, || {
         let program = find::<Program>(program)?;
         device::check(device)?;

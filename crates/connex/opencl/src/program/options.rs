@@ -28,7 +28,8 @@ const MATHEMATICAL_FLAGS: [&str; 5] = [
 
 /// Splits at spaces outside double quotes, and drops the quotes that no backslash protects.
 fn words(text: &str) -> Vec<String> {
-    let (mut words, mut is_quoted, mut characters) = (vec![String::new()], false, text.chars().peekable());
+    let (mut words, mut is_quoted, mut characters) =
+        (vec![String::new()], false, text.chars().peekable());
     while let Some(character) = characters.next() {
         let last = words.len() - 1;
         match character {
@@ -43,13 +44,20 @@ fn words(text: &str) -> Vec<String> {
 }
 
 fn unknown(word: &str) -> Diagnostic {
-    Diagnostic::error(format!("`{word}` is no option here, or lacks its value")).remedy("use those of OpenCL 1.2")
+    Diagnostic::error(format!("`{word}` is no option here, or lacks its value"))
+        .remedy("use those of OpenCL 1.2")
 }
 
 pub fn for_compiler(text: &str) -> Result<BuildOptions, Diagnostic> {
     let (mut options, mut words) = (BuildOptions::default(), words(text).into_iter());
     while let Some(word) = words.next() {
-        let mut value = |rest: &str| if rest.is_empty() { words.next().ok_or_else(|| unknown(&word)) } else { Ok(rest.into()) };
+        let mut value = |rest: &str| {
+            if rest.is_empty() {
+                words.next().ok_or_else(|| unknown(&word))
+            } else {
+                Ok(rest.into())
+            }
+        };
         match word.split_at_checked(2) {
             Some(("-D", rest)) => {
                 let definition = value(rest)?;
@@ -57,8 +65,12 @@ pub fn for_compiler(text: &str) -> Result<BuildOptions, Diagnostic> {
                 options.defines.push((name.into(), text.into()));
             }
             Some(("-I", rest)) => options.include_folders.push(value(rest)?.into()),
-            _ if word == "-cl-fast-relaxed-math" => options.defines.push(("__FAST_RELAXED_MATH__".into(), "1".into())),
-            _ if word == "-cl-std=CL1.1" => options.defines.push(("__OPENCL_C_VERSION__".into(), "110".into())),
+            _ if word == "-cl-fast-relaxed-math" => {
+                options.defines.push(("__FAST_RELAXED_MATH__".into(), "1".into()))
+            }
+            _ if word == "-cl-std=CL1.1" => {
+                options.defines.push(("__OPENCL_C_VERSION__".into(), "110".into()))
+            }
             _ if COMPILER_FLAGS.contains(&&*word) || MATHEMATICAL_FLAGS.contains(&&*word) => {}
             _ => return Err(unknown(&word)),
         }
@@ -71,7 +83,9 @@ pub fn for_linker(text: &str) -> Result<bool, Diagnostic> {
     let words = words(text);
     let is_library = words.iter().any(|word| word == "-create-library");
     let is_known = |word: &str| {
-        word == "-create-library" || (is_library && word == "-enable-link-options") || MATHEMATICAL_FLAGS.contains(&word)
+        word == "-create-library"
+            || (is_library && word == "-enable-link-options")
+            || MATHEMATICAL_FLAGS.contains(&word)
     };
     words.iter().find(|word| !is_known(word)).map_or(Ok(is_library), |word| Err(unknown(word)))
 }
@@ -83,7 +97,8 @@ mod tests {
     #[test]
     fn values_may_be_joined_apart_or_quoted() {
         let options = for_compiler(r#" -DA -D B=2 -D "C=1 + 2" -DT=\"x\" -I "a b" -w"#).unwrap();
-        let defines: Vec<String> = options.defines.iter().map(|(name, text)| format!("{name}:{text}")).collect();
+        let defines: Vec<String> =
+            options.defines.iter().map(|(name, text)| format!("{name}:{text}")).collect();
         assert_eq!(defines, ["A:1", "B:2", "C:1 + 2", "T:\"x\""]);
         assert_eq!(options.include_folders, [std::path::Path::new("a b")]);
     }

@@ -10,10 +10,16 @@ use planish_connex_machine::{Config, Usage, Vasile, nanoseconds};
 pub const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
-pub struct ArrayFlags {
+pub struct LaneFlag {
     /// The array's width: a power of two from 32 to 4096
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = lane_count)]
-    lanes: usize,
+    pub lanes: usize,
+}
+
+#[derive(clap::Args)]
+pub struct ArrayFlags {
+    #[command(flatten)]
+    width: LaneFlag,
     /// The whole local store, in kilobytes [default: 1024 words a lane]
     #[arg(long, value_name = "KB")]
     memory: Option<usize>,
@@ -47,7 +53,7 @@ impl ArrayFlags {
             Some(None) => Some(Vasile::default()),
             None => None,
         };
-        let config = Config::new(self.lanes, self.memory)?;
+        let config = Config::new(self.width.lanes, self.memory)?;
         Ok(config.with_transfer_cycles(self.transfer_cycles).with_vasile(vasile))
     }
 }
@@ -55,16 +61,19 @@ impl ArrayFlags {
 impl PreprocessorFlags {
     pub fn parse(&self, path: &Path) -> Result<Program, Diagnostic> {
         let source = Source::read(path, planish_cfront::MOST_SOURCE_BYTES)?;
+        planish_cfront::parse(source.name(), source.text(), &self.options())
+    }
+
+    pub fn options(&self) -> Options {
         let define = |text: &String| {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             (name.to_owned(), value.to_owned())
         };
-        let options = Options {
+        Options {
             defines: self.defines.iter().map(define).collect(),
             include_folders: self.include_folders.clone(),
             ..Options::default()
-        };
-        planish_cfront::parse(source.name(), source.text(), &options)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod assemble;
 mod compile;
-mod flags;
+pub(super) mod flags;
 mod run;
 mod sparse;
 mod stream;
