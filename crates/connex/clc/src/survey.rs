@@ -47,7 +47,7 @@ impl Survey<'_> {
         for node in nodes {
             match node {
                 Node::Stmt(Stmt { kind: StmtKind::Label(label), .. }) => {
-                    drop(labels.insert(*label))
+                    labels.insert(*label);
                 }
                 Node::Stmt(Stmt { kind: StmtKind::Goto(label), span })
                     if labels.contains(label) =>
