@@ -39,6 +39,11 @@ impl Cost {
         self.cycles as f64 / CYCLES_PER_MICROSECOND + self.readout_microseconds
     }
 
+    /// With the time of the read-out counted as cycles too.
+    pub fn elapsed_cycles(&self) -> f64 {
+        self.microseconds() * CYCLES_PER_MICROSECOND
+    }
+
     /// The chip counts as busy during read-out too.
     pub fn microjoules(&self) -> f64 {
         self.microseconds() * WATTS_WHEN_BUSY

@@ -1,0 +1,121 @@
+//! The flags that the vision commands share, and where their results and their code go.
+
+use std::path::{Path, PathBuf};
+
+use clap::error::ErrorKind;
+use planish_base::Diagnostic;
+use planish_scamp_machine::Cost;
+use planish_vision::Chip;
+use serde_json::{Value, json};
+
+use crate::commands::Verdict;
+use crate::commands::simulate::flags::noise_model;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct DeviceFlags {
+    /// Write the result here
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Write the device code: to -o, or to standard output if -o is absent, a .png or a .csv
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Emit>,
+    /// The error model: none, typical, measured or a model's file
+    #[arg(long, value_name = "MODEL", default_value = "none")]
+    noise: String,
+    /// The seed of the noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum Emit {
+    /// A whole program for the vendor's SDK
+    Cpp,
+}
+
+/// What a run has to say, beside its files.
+pub struct Outcome {
+    /// For standard output, unless the code or the object goes there.
+    pub text: String,
+    pub summary: String,
+    pub object: Value,
+    pub cost: Cost,
+}
+
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+}
+
+pub fn wrong_usage(message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}
+
+impl DeviceFlags {
+    pub fn chip(&self) -> Result<Chip, Diagnostic> {
+        Ok(Chip { noise: noise_model(&self.noise)?, seed: self.seed })
+    }
+
+    pub fn emits(&self) -> bool {
+        self.emit.is_some()
+    }
+
+    /// The file for the run's own result.
+    pub fn result_file(&self) -> Option<&Path> {
+        let is_result = |path: &&Path| ["png", "csv"].iter().any(|kind| has_extension(path, kind));
+        self.output.as_deref().filter(|path| !self.emits() || is_result(path))
+    }
+
+    /// The same, where the result is a picture.
+    pub fn picture_file(&self) -> Option<&Path> {
+        let path = self.result_file()?;
+        if path.extension().is_some() && !has_extension(path, "png") {
+            wrong_usage("the picture is written as PNG, so give -o a name that ends in .png");
+        }
+        Some(path)
+    }
+
+    /// With no `outcome`, only the code was asked for.
+    pub fn deliver(
+        &self,
+        outcome: Option<Outcome>,
+        code: impl FnOnce() -> String,
+        json: bool,
+    ) -> Result<Verdict, Diagnostic> {
+        let (mut text, mut object) = (String::new(), json!({}));
+        if let Some(outcome) = outcome {
+            (text, object) = (outcome.text, outcome.object);
+            add_cost(&mut object, outcome.cost);
+            if !json {
+                terminal::note(format!("{}\n{}", outcome.summary, describe(outcome.cost)));
+            }
+        }
+        match (self.emit, self.output.as_deref().filter(|_| self.result_file().is_none())) {
+            (None, _) => {}
+            (Some(Emit::Cpp), Some(file)) => terminal::write_result(Some(file), code())?,
+            (Some(Emit::Cpp), None) if json => object["code"] = code().into(),
+            (Some(Emit::Cpp), None) => text = code(),
+        }
+        if json { terminal::write_json(&object) } else { terminal::write_result(None, text) }?;
+        Ok(Verdict::Yes)
+    }
+}
+
+fn add_cost(object: &mut Value, cost: Cost) {
+    object["cycles"] = json!(cost.cycles);
+    object["readout_us"] = json!(cost.readout_microseconds);
+    object["time_us"] = json!(cost.microseconds());
+    object["energy_uj"] = json!(cost.microjoules());
+    object["out_of_range"] = json!(cost.out_of_range);
+}
+
+fn describe(cost: Cost) -> String {
+    format!(
+        "cycles: {}; time: {:.1} us, of which read-out {:.1}; energy: {:.1} uJ; values out of range: {}",
+        cost.cycles,
+        cost.microseconds(),
+        cost.readout_microseconds,
+        cost.microjoules(),
+        cost.out_of_range
+    )
+}

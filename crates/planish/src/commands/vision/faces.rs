@@ -1,0 +1,159 @@
+//! `planish faces`: a Haar cascade compiled, cached, and run over a picture.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use planish_base::{Diagnostic, Source};
+use planish_media::Picture;
+use planish_scamp_machine::{NoiseModel, Size};
+use planish_vision::faces::{Cache, Cascade, Detector, MOST_FILE_BYTES, compile};
+use planish_vision::{Rect, SIDE};
+use serde_json::json;
+
+use super::delivery::{DeviceFlags, Outcome};
+use crate::commands::Verdict;
+use crate::header::counted;
+use crate::terminal;
+
+const BLACK: f32 = -128.0;
+const WHITE: f32 = 127.0;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A PNG or JPEG file; one larger than the array's 256x256 pixels is shrunk to fit
+    #[arg(required_unless_present = "emit")]
+    image: Option<PathBuf>,
+    /// One of OpenCV's Haar cascades, with upright features
+    #[arg(long, value_name = "FILE.xml")]
+    cascade: PathBuf,
+    /// A face needs more than this many hits, as in OpenCV
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    min_neighbors: usize,
+    /// Neither read nor write compiled cascades, which are kept in $PLANISH_CACHE or ~/.cache/planish
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+/// A photo, and what the array sees of it.
+struct View {
+    photo: Picture,
+    scene: Vec<f32>,
+    place: Rect,
+    /// Pixels of the photo for one of the array.
+    reduction: f64,
+}
+
+impl View {
+    fn open(path: &Path) -> Result<Self, Diagnostic> {
+        let photo = Picture::read_image(path, None)?;
+        let reduction = (photo.width.max(photo.height) as f64 / f64::from(SIDE)).max(1.0);
+        let [width, height] = [photo.width, photo.height]
+            .map(|side| (side as f64 / reduction).round().max(1.0) as usize);
+        let (seen, place) = (
+            Picture::read_image(path, Some((width, height)))?,
+            Rect::centred(width as i32, height as i32),
+        );
+        let mut scene = vec![0.0; Size::CHIP.pixels()];
+        for (row, values) in
+            scene.chunks_mut(Size::CHIP.width).skip(place.y as usize).zip(seen.values.chunks(width))
+        {
+            row[place.x as usize..][..width].copy_from_slice(values);
+        }
+        Ok(Self { photo, scene, place, reduction })
+    }
+
+    fn in_photo(&self, face: Rect) -> [i32; 4] {
+        [face.x, face.y, face.width, face.height]
+            .map(|pixels| (f64::from(pixels) * self.reduction).round() as i32)
+    }
+
+    /// A white line inside a black one, so that it shows on anything.
+    fn outline(&mut self, [x, y, width, height]: [i32; 4]) {
+        let (thickness, across) = (self.reduction.round() as i32, self.photo.width);
+        for (at, value) in self.photo.values.iter_mut().enumerate() {
+            let (column, row) = ((at % across) as i32, (at / across) as i32);
+            let inside =
+                (column - x).min(x + width - 1 - column).min(row - y).min(y + height - 1 - row);
+            match inside.div_euclid(thickness) {
+                0 => *value = WHITE,
+                -1 => *value = BLACK,
+                _ => {}
+            }
+        }
+    }
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let named = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let shared = || named("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    named("PLANISH_CACHE").or_else(|| Some(shared()?.join("planish")))
+}
+
+impl Arguments {
+    pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
+        let (chip, output) = (self.device.chip()?, self.device.picture_file());
+        let view = self.image.as_deref().map(View::open).transpose()?;
+        let (detector, is_cached) = self.detector()?;
+        let place = view.as_ref().map_or(Rect::ARRAY, |view| view.place);
+        let Some(mut view) = view else {
+            return self.device.deliver(None, || detector.to_cpp(place), json);
+        };
+        if chip.noise != NoiseModel::default() {
+            let warning =
+                Diagnostic::warning("a cascade takes more analogue steps than a noisy chip bears");
+            terminal::note(warning.remedy("its boxes mean little; use --noise none"));
+        }
+        let bar = ProgressBar::no_length();
+        let found = detector.detect(&view.scene, place, &chip, |scales| {
+            bar.set_length(scales as u64);
+            bar.inc(1);
+        });
+        bar.finish_and_clear();
+        let faces: Vec<_> =
+            found.faces(self.min_neighbors).into_iter().map(|face| view.in_photo(face)).collect();
+        if let Some(path) = output {
+            faces.iter().for_each(|face| view.outline(*face));
+            view.photo.write_png(path)?;
+        }
+        let outcome = Outcome {
+            text: faces.iter().map(|[x, y, w, h]| format!("{x} {y} {w} {h}\n")).collect(),
+            summary: format!(
+                "{} from {}; {} ({}) at {}, of at most {} cycles each",
+                counted(faces.len(), "face"),
+                counted(found.hits.len(), "hit"),
+                counted(detector.stages(), "stage"),
+                if is_cached { "cached" } else { "compiled" },
+                counted(found.scales, "scale"),
+                found.cycles_per_scale
+            ),
+            object: json!({
+                "faces": faces, "hits": found.hits.len(), "stages": detector.stages(), "scales": found.scales,
+                "cycles_per_scale": found.cycles_per_scale, "cached": is_cached,
+            }),
+            cost: found.cost,
+        };
+        self.device.deliver(Some(outcome), || detector.to_cpp(place), json)
+    }
+
+    /// With whether it came from the cache.
+    fn detector(&self) -> Result<(Detector, bool), Diagnostic> {
+        let source = Source::read(&self.cascade, MOST_FILE_BYTES)?;
+        let cache =
+            cache_folder().filter(|_| !self.no_cache).map(|folder| Cache::new(&folder, &source));
+        if let Some(detector) = cache.as_ref().and_then(Cache::load) {
+            return Ok((detector, true));
+        }
+        let detector = compile(&Cascade::read(&source)?);
+        if let Some(Err(fault)) = cache.map(|cache| cache.store(&detector)) {
+            let warning =
+                Diagnostic::warning(format!("the cascade is not cached: {}", fault.message()));
+            terminal::note(
+                warning.remedy("set PLANISH_CACHE to a folder of yours, or give --no-cache"),
+            );
+        }
+        Ok((detector, false))
+    }
+}

@@ -1,0 +1,110 @@
+//! Code that filters the picture with a shape, and carries the result to where it is needed.
+
+use planish_scamp_machine::{AnalogReg, Op};
+
+use super::shape::{Factor, Shape, Term, travel};
+use crate::device::{Offset, REACH, Routine};
+
+/// Past so many factors, the rest all grow one way: each doubles the ways to try.
+const MOST_FREE_FACTORS: usize = 8;
+
+/// Each pixel's `register` holds the sum under `shape`, whose top left corner is at `corner` from
+/// that pixel.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Response {
+    pub register: AnalogReg,
+    pub shape: Shape,
+    pub corner: Offset,
+    pub is_negated: bool,
+}
+
+/// Any of `pool` that is not `busy`.
+pub(super) fn other(pool: &[AnalogReg], busy: AnalogReg) -> AnalogReg {
+    *pool.iter().find(|register| **register != busy).expect("a pool has two registers")
+}
+
+impl Response {
+    pub fn of_picture(register: AnalogReg) -> Self {
+        Self { register, shape: Shape::PIXEL, corner: Offset::ZERO, is_negated: false }
+    }
+
+    /// Makes `shape` of this partial sum of it, with its corner at `corner`, in one of `pool`.
+    /// `cost_of_sign` gives the later cycles, by whether the result is negated.
+    pub fn grow(
+        mut self,
+        code: &mut Routine,
+        (shape, corner): (Shape, Offset),
+        pool: &[AnalogReg],
+        cost_of_sign: impl Fn(bool) -> i32,
+    ) -> Self {
+        let factors = shape.factors_from(self.shape).expect("it is a partial sum of the shape");
+        // Each factor may take from ahead or from behind, and each last addition moves for free.
+        let free =
+            REACH * factors.iter().filter(|f| matches!(f, Factor::Repeat(..))).count() as i32;
+        let backwards =
+            |ways: usize| (0..).map(move |at| at < MOST_FREE_FACTORS && ways >> at & 1 == 1);
+        let outcome = |ways| {
+            factors
+                .iter()
+                .zip(backwards(ways))
+                .fold(self, |so_far, (f, back)| so_far.after(*f, back))
+        };
+        let cost = |ways: &usize| {
+            let outcome = outcome(*ways);
+            travel((corner - outcome.corner).length() - free) + cost_of_sign(outcome.is_negated)
+        };
+        let ways = (0..1 << factors.len().min(MOST_FREE_FACTORS)).min_by_key(cost).unwrap_or(0);
+        let mut remaining = corner - outcome(ways).corner;
+        for (factor, is_backward) in factors.iter().zip(backwards(ways)) {
+            let (to, sign) = (other(pool, self.register), if is_backward { -1 } else { 1 });
+            match *factor {
+                Factor::Difference(gap) => {
+                    code.take_less(to, self.register, gap * sign, self.register)
+                }
+                Factor::Repeat(copies, gap) => {
+                    let last = remaining.cut(REACH);
+                    code.take(to, self.register, gap * sign);
+                    (2..copies).for_each(|_| code.take_sum(to, [to, self.register], gap * sign));
+                    code.take_sum(to, [to, self.register], last);
+                    (self.corner, remaining) = (self.corner + last, remaining - last);
+                }
+            }
+            self = Self { register: to, ..self.after(*factor, is_backward) };
+        }
+        Self { shape, ..self }.moved(code, corner, pool)
+    }
+
+    fn after(self, factor: Factor, is_backward: bool) -> Self {
+        match (is_backward, factor) {
+            (true, _) => Self { corner: self.corner - factor.span(), ..self },
+            (false, Factor::Difference(_)) => Self { is_negated: !self.is_negated, ..self },
+            (false, Factor::Repeat(..)) => self,
+        }
+    }
+
+    pub fn moved(self, code: &mut Routine, corner: Offset, pool: &[AnalogReg]) -> Self {
+        let register = if pool.contains(&self.register) { self.register } else { pool[0] };
+        code.take(register, self.register, corner - self.corner);
+        Self { register, corner, ..self }
+    }
+}
+
+/// Sums `terms` of `picture`, for the window whose `anchor` is at each pixel, into `pool[0]`.
+pub(super) fn sum_terms(
+    code: &mut Routine,
+    picture: AnalogReg,
+    (terms, anchor): (&[Term], Offset),
+    [total, pool @ ..]: [AnalogReg; 3],
+) {
+    code.analog(Op::Res, &[total]);
+    for term in terms {
+        let goal = (term.shape, term.place.corner() - anchor);
+        let part = Response::of_picture(picture).grow(code, goal, &pool, |_| 0);
+        for _ in 0..term.weight.abs() {
+            match part.is_negated == (term.weight < 0) {
+                true => code.add(total, total, part.register),
+                false => code.analog(Op::Sub, &[total, total, part.register]),
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Compiles a cascade to one straight routine, which judges every window of a picture at once.
+
+mod border;
+mod contrast;
+mod filter;
+mod multiple;
+mod order;
+mod shape;
+mod stage;
+mod tally;
+
+use planish_scamp_machine::{AnalogReg, BitReg};
+
+use self::stage::Stages;
+use super::{Cascade, Detector};
+use crate::device::{A, B, C, D, E, F, Routine, S};
+
+/// The input: the picture at half range.
+pub(super) const PICTURE: AnalogReg = A;
+/// The output: 1 for each window that is too flat, or has failed a stage.
+pub(super) const REJECTED: BitReg = S[0];
+const CONTRAST: AnalogReg = B;
+const TALLY: AnalogReg = C;
+/// One holds a shape's response, and the others are scratch.
+pub(super) const POOL: [AnalogReg; 3] = [D, E, F];
+
+pub fn compile(cascade: &Cascade) -> Detector {
+    let window = cascade.window.moved(super::anchor(cascade.window) * -1);
+    let area = window.inset(1);
+    let mut stages = Stages::new(super::anchor(window), contrast::divisor(area).into());
+    cascade.stages.iter().for_each(|stage| stages.push(stage));
+    let routine = Routine::build(|code| {
+        contrast::measure(code, area);
+        // After this, no sum can leave the range, whatever the picture.
+        for register in [PICTURE, CONTRAST] {
+            code.halve(register, stages.gain.log2().ceil() as u32, [POOL[0], POOL[1]]);
+        }
+        code.append(stages.code);
+    });
+    Detector { window, reliable: border::reliable(&routine), stages: cascade.stages.len(), routine }
+}

@@ -1,0 +1,99 @@
+//! The motion of the whole picture, from the shifts of its tiles.
+
+use num_complex::Complex64;
+
+use super::similarity::Similarity;
+
+/// How firmly the prediction is held where no tile says anything.
+pub(super) const PRIOR_WEIGHT: f64 = 1e-3;
+/// Pixels from the centre at which roll and zoom are measured, so that all unknowns are alike.
+pub(super) const RADIUS: f64 = 100.0;
+/// A tile agrees with a motion if its squared error, averaged over both axes, is under this.
+pub(super) const MOST_SQUARED_ERROR: f64 = 0.125;
+/// Times that the tiles that agree are chosen again and fitted.
+pub(super) const REFITS: usize = 2;
+
+/// How much an error counts in each direction: a symmetric matrix.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Weight {
+    pub xx: f64,
+    pub xy: f64,
+    pub yy: f64,
+}
+
+impl Weight {
+    pub const EVEN: Self = Self { xx: 1.0, xy: 0.0, yy: 1.0 };
+
+    pub fn trace(self) -> f64 {
+        self.xx + self.yy
+    }
+
+    fn product(self, a: Complex64, b: Complex64) -> f64 {
+        self.xx * a.re * b.re + self.xy * (a.re * b.im + a.im * b.re) + self.yy * a.im * b.im
+    }
+}
+
+/// The shift of the picture at one place.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Flow {
+    pub place: Complex64,
+    pub shift: Complex64,
+    pub weight: Weight,
+}
+
+impl Flow {
+    fn error(&self, motion: Similarity) -> f64 {
+        let error = self.shift - motion.displacement(self.place);
+        self.weight.product(error, error)
+    }
+
+    fn most_error(&self) -> f64 {
+        MOST_SQUARED_ERROR * self.weight.trace()
+    }
+}
+
+pub(super) fn least_squares<'a>(
+    flows: impl IntoIterator<Item = &'a Flow>,
+    predicted: Similarity,
+) -> Similarity {
+    let mut rows = [[0.0; 5]; 4];
+    (0..4).for_each(|unknown| rows[unknown][unknown] = PRIOR_WEIGHT);
+    for Flow { place, shift, weight } in flows {
+        // The flows of yaw, pitch, zoom and roll, and then what they must explain.
+        let (outward, rest) = (place / RADIUS, shift - predicted.displacement(*place));
+        let fields = [Complex64::ONE, Complex64::I, outward, outward * Complex64::I, rest];
+        for (row, field) in rows.iter_mut().zip(fields) {
+            row.iter_mut()
+                .zip(fields)
+                .for_each(|(sum, other)| *sum += weight.product(field, other));
+        }
+    }
+    let [x, y, zoom, roll] = solve(rows);
+    Similarity {
+        factor: predicted.factor + Complex64::new(zoom, roll) / RADIUS,
+        shift: predicted.shift + Complex64::new(x, y),
+    }
+}
+
+/// The matrix is positive definite, so no pivot is sought.
+fn solve(mut rows: [[f64; 5]; 4]) -> [f64; 4] {
+    for at in 0..4 {
+        let pivot = rows[at].map(|value| value / rows[at][at]);
+        rows = rows.map(|row| std::array::from_fn(|column| row[column] - row[at] * pivot[column]));
+        rows[at] = pivot;
+    }
+    rows.map(|row| row[4])
+}
+
+/// Two tiles fix a motion, and there are so few pairs that all are tried.
+pub(super) fn ransac(flows: &[Flow], predicted: Similarity) -> Similarity {
+    let pairs = (0..flows.len()).flat_map(|a| (0..a).map(move |b| [&flows[a], &flows[b]]));
+    let judged = pairs.map(|pair| {
+        let motion = least_squares(pair, predicted);
+        (flows.iter().map(|flow| flow.error(motion).min(flow.most_error())).sum::<f64>(), motion)
+    });
+    let best = judged.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(predicted, |(_, motion)| motion);
+    (0..REFITS).fold(best, |motion, _| {
+        least_squares(flows.iter().filter(|flow| flow.error(motion) < flow.most_error()), motion)
+    })
+}

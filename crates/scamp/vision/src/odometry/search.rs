@@ -1,0 +1,127 @@
+//! The searches for each tile's best shift. All tiles search at once, each from its own place.
+
+use std::collections::HashMap;
+
+use num_complex::Complex64;
+
+use super::fit::{Flow, Weight};
+use super::peak::sub_pixel;
+use super::sensor::{Sensor, centre};
+use crate::device::{Axis, Offset, Rect};
+
+/// Steps of one descent. The window loses this many pixels on each side.
+pub(super) const MOST_STEPS: i32 = 10;
+/// Pixels each way of the cross search. It then takes about as many sums as the thesis's.
+pub(super) const CROSS_REACH: i32 = 4;
+
+const CROSS: [Offset; 5] =
+    [Offset::ZERO, Offset::new(1, 0), Offset::new(-1, 0), Offset::new(0, 1), Offset::new(0, -1)];
+const DIAGONALS: [Offset; 4] =
+    [Offset::new(1, 1), Offset::new(-1, 1), Offset::new(1, -1), Offset::new(-1, -1)];
+
+struct Tile {
+    centre: Complex64,
+    shift: Offset,
+    scores: HashMap<Offset, f64>,
+}
+
+impl Tile {
+    /// The first of the lowest.
+    fn best(&self, shifts: impl Iterator<Item = Offset>) -> Offset {
+        shifts.min_by(|a, b| self.scores[a].total_cmp(&self.scores[b])).unwrap_or(self.shift)
+    }
+
+    fn flow(&self, beyond: Complex64, weight: Weight) -> Flow {
+        let whole = Complex64::new(self.shift.x.into(), self.shift.y.into());
+        Flow { place: self.centre, shift: whole + beyond, weight }
+    }
+}
+
+pub(super) struct Search<'a> {
+    sensor: &'a mut Sensor,
+    tiles: Vec<Tile>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(sensor: &'a mut Sensor, starts: Vec<Offset>) -> Self {
+        // Whatever shifts are tried, these pixels of the keyframe stay inside the frame.
+        let seen = |start: &Offset| Rect::ARRAY.inset(MOST_STEPS).moved(*start * -1);
+        let window = starts.iter().map(seen).fold(Rect::ARRAY.inset(1), Rect::intersection);
+        sensor.frame(window);
+        let tile = |(index, shift): (usize, Offset)| {
+            sensor.align(index, shift);
+            let centre = centre(sensor.tiles()[index].intersection(window));
+            Tile { centre, shift, scores: HashMap::new() }
+        };
+        let tiles = starts.into_iter().enumerate().map(tile).collect();
+        Self { sensor, tiles }
+    }
+
+    /// Has each tile know its scores at these places around its shift.
+    fn score(&mut self, around: &[Offset]) {
+        for &beyond in around {
+            if self.tiles.iter().any(|tile| !tile.scores.contains_key(&(tile.shift + beyond))) {
+                for (tile, score) in self.tiles.iter_mut().zip(self.sensor.scores(beyond)) {
+                    tile.scores.entry(tile.shift + beyond).or_insert(score);
+                }
+            }
+        }
+    }
+
+    fn go(&mut self, tile: usize, shift: Offset) {
+        self.tiles[tile].shift = shift;
+        self.sensor.align(tile, shift);
+    }
+
+    pub fn cross(mut self) -> Vec<Flow> {
+        let arm = |axis: Axis| (1..=CROSS_REACH).flat_map(move |far| [axis.by(far), axis.by(-far)]);
+        self.score(&[Offset::ZERO]);
+        for shift in Axis::BOTH.into_iter().flat_map(arm) {
+            (0..self.tiles.len()).for_each(|tile| self.go(tile, shift));
+            self.score(&[Offset::ZERO]);
+        }
+        for tile in &mut self.tiles {
+            let [x, y] =
+                Axis::BOTH.map(|axis| tile.best([Offset::ZERO].into_iter().chain(arm(axis))));
+            tile.shift = x + y;
+        }
+        self.whole_pixels()
+    }
+
+    /// Moves each tile to its best neighbour until none is better.
+    pub fn descend(mut self) -> Self {
+        self.score(&CROSS);
+        for _ in 0..MOST_STEPS {
+            for index in 0..self.tiles.len() {
+                let tile = &mut self.tiles[index];
+                let best = tile.best(CROSS.into_iter().map(|step| tile.shift + step));
+                if best != tile.shift {
+                    // Old scores cover pixels that are one further on, which a small tile feels.
+                    if self.sensor.is_tiled() {
+                        tile.scores.clear();
+                    }
+                    self.go(index, best);
+                }
+            }
+            self.score(&CROSS);
+        }
+        self
+    }
+
+    pub fn whole_pixels(self) -> Vec<Flow> {
+        self.tiles.iter().map(|tile| tile.flow(Complex64::ZERO, Weight::EVEN)).collect()
+    }
+
+    /// After a descent. The diagonals take four more sums, and show slanting edges.
+    pub fn refined(mut self, with_diagonals: bool) -> Vec<Flow> {
+        if with_diagonals {
+            self.score(&DIAGONALS);
+        }
+        let flow = |tile: &Tile| {
+            let (beyond, weight) =
+                sub_pixel(|x, y| tile.scores.get(&(tile.shift + Offset::new(x, y))).copied());
+            tile.flow(beyond, weight)
+        };
+        self.tiles.iter().map(flow).collect()
+    }
+}
