@@ -1,0 +1,87 @@
+//! `planish odometry`, on waves whose motion is exact.
+
+use serde_json::Value;
+
+use crate::Desk;
+
+/// Waves of many lengths and directions.
+fn texture(x: f64, y: f64) -> f64 {
+    let wave = |n: f64| ((x * (2.4 * n).cos() + y * (2.4 * n).sin()) * 0.07 * n + n * n).sin();
+    (1..=6).map(|n| 18.0 * wave(n.into())).sum()
+}
+
+/// `step` is x, y, roll and zoom for each frame. The object covers four tiles.
+fn film(frames: i32, [x, y, roll, zoom]: [f64; 4], has_object: bool) -> Desk {
+    let desk = Desk::new();
+    std::fs::create_dir(desk.path("frames")).unwrap();
+    for frame in 0..frames {
+        let time = f64::from(frame);
+        let ((sin, cos), size) = ((roll * time).to_radians().sin_cos(), zoom.powi(frame));
+        desk.paint(&format!("frames/{frame}.png"), [256; 2], |across, down| {
+            let (u, v) = ((across - 127.5) / size, (down - 127.5) / size);
+            match has_object && u < 0.0 && v < 0.0 {
+                true => texture(down + 0.9 * time, across - 0.6 * time),
+                false => texture(x * time + u * cos - v * sin, y * time + u * sin + v * cos),
+            }
+        });
+    }
+    desk
+}
+
+fn end(object: &Value) -> [f64; 4] {
+    ["x", "y", "roll_deg", "zoom"].map(|key| object["end"][key].as_f64().unwrap())
+}
+
+#[test]
+fn yaw_and_pitch_are_followed_across_keyframes_with_and_without_noise() {
+    let desk = film(21, [2.3, -1.15, 0.0, 1.0], false);
+    for noise in ["none", "typical"] {
+        let object = desk.json(&format!("odometry frames -o path.csv --noise {noise}"));
+        let [x, y, ..] = end(&object);
+        assert!((x - 46.0).hypot(y + 23.0) < 0.2, "{x} {y}");
+        assert!(object["keyframes"] == 2 && object["cycles_per_frame"].as_f64().unwrap() < 847.0);
+        assert!(noise != "none" || object["out_of_range"] == 0);
+    }
+    let read = |name| std::fs::read_to_string(desk.path(name)).unwrap();
+    assert!(read("path.csv").starts_with("frame,x,y,yaw_deg,pitch_deg,roll_deg,zoom,keyframe\n0,"));
+    assert!(read("path.csv").lines().count() == 22 && read("path.svg").contains("<polyline"));
+}
+
+#[test]
+fn the_thesis_methods_count_whole_pixels() {
+    let desk = film(4, [2.2, -0.2, 0.0, 1.0], false);
+    for method in ["descent", "cross"] {
+        assert_eq!(end(&desk.json(&format!("odometry frames --method {method}"))), [6.0, 0.0, 0.0, 1.0]);
+    }
+}
+
+#[test]
+fn ransac_leaves_out_an_object_that_misleads_least_squares() {
+    let desk = film(11, [0.4, 0.2, 0.3, 1.004], true);
+    let error = |fit| {
+        let [_, _, roll, zoom] = end(&desk.json(&format!("odometry frames --dof 4 --fit {fit}")));
+        (roll / 3.0 - 1.0).abs().max((zoom.ln() / (10.0 * 1.004f64.ln()) - 1.0).abs())
+    };
+    assert!(error("ransac") < 0.05 && error("ols") > 0.1, "{} {}", error("ransac"), error("ols"));
+}
+
+#[test]
+fn the_emitted_code_tracks_just_as_the_command_does() {
+    let desk = film(6, [1.7, -0.8, 0.5, 1.003], false);
+    for flags in ["--dof 2", "--dof 4", "--dof 4 --fit ols --method descent", "--method cross"] {
+        let object = desk.json(&format!("odometry frames {flags} --emit cpp -o track.cpp"));
+        let (poses, cycles) = desk.simulate("track.cpp --image frames");
+        let last = poses.lines().last().unwrap().split(',').map(|word| word.parse::<f64>().unwrap());
+        assert!(last.zip(end(&object)).all(|(a, b)| (a - b).abs() < 1e-3), "{flags}: {poses} {object}");
+        assert_eq!(cycles, object["cycles"], "{flags}");
+    }
+}
+
+#[test]
+fn one_frame_is_refused_and_blank_ones_draw_a_warning() {
+    let desk = Desk::new();
+    ["1.png", "2.png"].iter().for_each(|name| desk.paint(name, [256; 2], |_, _| 0.0));
+    desk.assert_refuses("odometry 1.png", 1, "two frames");
+    desk.assert_refuses("odometry . --dof 3", 2, "possible values");
+    assert!(desk.run("odometry . --dof 4").2.contains("nothing could be matched in 1 frame"));
+}
