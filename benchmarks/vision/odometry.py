@@ -11,8 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from make_sequence import Motion, sequence
+from make_sequence import Motion, save_stack, sequence
 
 MOST_PIXELS, MOST_CYCLES, MOST_SHARE = 0.5, 847, 0.05
 ROLL, ZOOM = 20.0, 1.2
@@ -62,7 +61,7 @@ def main() -> int:
         for photo in options.photos:
             for name, motion, judged, reported in cases(options.seed):
                 frames, truth = sequence(photo, motion)
-                np.save(path, frames)
+                save_stack(path, frames)
                 for flags in judged + (reported if options.all else []):
                     line, is_good = measure(options.planish, path, flags, truth[-1].tolist())
                     mark = "  MISSED" if flags in judged and not is_good else ""

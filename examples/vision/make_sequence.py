@@ -63,6 +63,11 @@ def sequence(path: Path, motion: Motion) -> tuple[NDArray[np.uint8], Floats]:
     return frames.round().astype(np.uint8), truth
 
 
+def save_stack(path: Path, frames: NDArray[np.uint8]) -> None:
+    """As values in -128..127, which `planish run` takes too."""
+    np.save(path, (frames.astype(np.int16) - 128).astype(np.int8))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photo", type=Path)
@@ -79,7 +84,7 @@ def main() -> None:
         parser.error("give at least two frames, and a zoom above 0")
     frames, truth = sequence(photo, Motion(**options))
     if out.suffix == ".npy":
-        np.save(out, frames)
+        save_stack(out, frames)
     else:
         out.mkdir(parents=True, exist_ok=True)
         for number, frame in enumerate(frames):

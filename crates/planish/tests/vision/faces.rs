@@ -18,7 +18,8 @@ fn desk_with_spot(size: [usize; 2], centre: [f64; 2], side: f64) -> Desk {
 #[test]
 fn a_box_is_in_the_pixels_of_a_large_photo() {
     let desk = desk_with_spot([512, 48], [400.0, 24.0], 12.0);
-    let [[x, y, w, h]]: [[usize; 4]; 1] = serde_json::from_value(desk.json(&format!("{FIND} -o out.png"))["faces"].clone()).unwrap();
+    let [[x, y, w, h]]: [[usize; 4]; 1] =
+        serde_json::from_value(desk.json(&format!("{FIND} -o out.png"))["faces"].clone()).unwrap();
     assert!((x + w / 2).abs_diff(400) <= 2 && (y + h / 2).abs_diff(24) <= 2, "{x} {y} {w} {h}");
     assert_eq!(desk.picture("out.png").values[y * 512 + x], 127.0);
 }
@@ -42,7 +43,8 @@ fn the_emitted_code_posts_the_same_hits_in_the_same_cycles() {
     desk.paint("scene.png", [256; 2], |x, y| {
         if (x - 127.5).abs().max((y - 127.5).abs()) < 4.0 { 100.0 } else { -100.0 }
     });
-    let (hits, cycles) = desk.simulate(&format!("faces.cpp --image scene.png --frames {}", object["scales"]));
+    let (hits, cycles) =
+        desk.simulate(&format!("faces.cpp --image scene.png --frames {}", object["scales"]));
     assert!(hits.lines().count() > 1 && object["hits"] == hits.lines().count(), "{hits} {object}");
     assert_eq!(cycles, object["cycles"]);
 }

@@ -51,7 +51,10 @@ fn yaw_and_pitch_are_followed_across_keyframes_with_and_without_noise() {
 fn the_thesis_methods_count_whole_pixels() {
     let desk = film(4, [2.2, -0.2, 0.0, 1.0], false);
     for method in ["descent", "cross"] {
-        assert_eq!(end(&desk.json(&format!("odometry frames --method {method}"))), [6.0, 0.0, 0.0, 1.0]);
+        assert_eq!(
+            end(&desk.json(&format!("odometry frames --method {method}"))),
+            [6.0, 0.0, 0.0, 1.0]
+        );
     }
 }
 
@@ -71,8 +74,12 @@ fn the_emitted_code_tracks_just_as_the_command_does() {
     for flags in ["--dof 2", "--dof 4", "--dof 4 --fit ols --method descent", "--method cross"] {
         let object = desk.json(&format!("odometry frames {flags} --emit cpp -o track.cpp"));
         let (poses, cycles) = desk.simulate("track.cpp --image frames");
-        let last = poses.lines().last().unwrap().split(',').map(|word| word.parse::<f64>().unwrap());
-        assert!(last.zip(end(&object)).all(|(a, b)| (a - b).abs() < 1e-3), "{flags}: {poses} {object}");
+        let last =
+            poses.lines().last().unwrap().split(',').map(|word| word.parse::<f64>().unwrap());
+        assert!(
+            last.zip(end(&object)).all(|(a, b)| (a - b).abs() < 1e-3),
+            "{flags}: {poses} {object}"
+        );
         assert_eq!(cycles, object["cycles"], "{flags}");
     }
 }

@@ -5,7 +5,11 @@ use crate::Desk;
 #[test]
 fn a_rotation_goes_anticlockwise_and_its_code_does_the_same() {
     let desk = Desk::new();
-    desk.paint("in.png", [256; 2], |x, y| if (x - 178.0).hypot(y - 128.0) < 5.0 { 100.0 } else { -100.0 });
+    desk.paint(
+        "in.png",
+        [256; 2],
+        |x, y| if (x - 178.0).hypot(y - 128.0) < 5.0 { 100.0 } else { -100.0 },
+    );
     let object = desk.json("warp in.png --rotate 90 -o out.png --emit cpp");
     assert_eq!(desk.picture("out.png").values[78 * 256 + 128], 100.0);
     desk.write("warp.cpp", object["code"].as_str().unwrap());

@@ -62,7 +62,8 @@ fn xml(stages: &[Stage]) -> String {
             for (node, at) in nodes.iter().zip(0..) {
                 let right = if at + 1 == nodes.len() as i32 { -at - 1 } else { at + 1 };
                 text += &format!("{} {right} {} {} ", -at, features.len(), node.threshold);
-                let rects: Vec<_> = node.rects.iter().map(|rect| format!("<_>{}.</_>", words(rect))).collect();
+                let rects: Vec<_> =
+                    node.rects.iter().map(|rect| format!("<_>{}.</_>", words(rect))).collect();
                 features.push(format!("<_><rects>{}</rects></_>\n", rects.concat()));
             }
             text += &format!("</internalNodes><leafValues>{}</leafValues></_>\n", words(leaves));
@@ -90,9 +91,13 @@ fn verdict(stages: &[Stage], pixel: impl Fn(i32, i32) -> f64) -> Option<bool> {
         for Tree { nodes, leaves } in trees {
             let mut reached = Vec::new();
             let goes_on = nodes.iter().zip(leaves).all(|(Node { rects, threshold }, leaf)| {
-                let value: f64 = rects.iter().map(|&[x, y, w, h, weight]| f64::from(weight) * sum([x, y, w, h], 1)).sum();
+                let value: f64 = rects
+                    .iter()
+                    .map(|&[x, y, w, h, weight]| f64::from(weight) * sum([x, y, w, h], 1))
+                    .sum();
                 let over = value / sigma - threshold * area;
-                let doubt = 0.01 * f64::from(rects[0][2] * rects[0][3]) + 0.04 * threshold.abs() * area;
+                let doubt =
+                    0.01 * f64::from(rects[0][2] * rects[0][3]) + 0.04 * threshold.abs() * area;
                 reached.extend((over < doubt).then_some(*leaf));
                 over > -doubt
             });
@@ -113,15 +118,24 @@ fn the_array_judges_windows_as_the_host_does_and_stays_in_range() {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let stages = [(); 2].map(|()| random_stage(&mut random));
         // The contrast rises from none at the left to full at the right.
-        let level = |at: i32| (random.random_range(-1.0..1.0) * ((at % SIDE - place.x) as f32).abs()).round();
-        let scene: Vec<f32> = (0..SIDE * SIDE).map(level).map(|value| value.clamp(-128.0, 127.0)).collect();
+        let level = |at: i32| {
+            (random.random_range(-1.0..1.0) * ((at % SIDE - place.x) as f32).abs()).round()
+        };
+        let scene: Vec<f32> =
+            (0..SIDE * SIDE).map(level).map(|value| value.clamp(-128.0, 127.0)).collect();
         let detector = compile(&Cascade::read(&Source::new("c.xml", &xml(&stages))).unwrap());
         let found = detector.detect(&scene, place, &Chip::default(), |_| ());
         assert_eq!((found.scales, found.cost.out_of_range), (1, 0));
         for left in (0..=PICTURE[0] - WINDOW[0]).step_by(2) {
-            let pixel = |x, y| f64::from(scene[((place.y + y) * SIDE + place.x + left + x) as usize]) + 128.0;
+            let pixel = |x, y| {
+                f64::from(scene[((place.y + y) * SIDE + place.x + left + x) as usize]) + 128.0
+            };
             if let Some(passes) = verdict(&stages, pixel) {
-                assert_eq!(found.hits.iter().any(|hit| hit.x == left), passes, "seed {seed}, x {left}");
+                assert_eq!(
+                    found.hits.iter().any(|hit| hit.x == left),
+                    passes,
+                    "seed {seed}, x {left}"
+                );
                 counts[usize::from(passes)] += 1;
             }
         }
@@ -140,7 +154,8 @@ fn the_older_layout_and_a_pasted_file_read_the_same() {
         <feature><rects><_>0 0 4 4 -1.</_><_>2 0 2 4 2.</_></rects><tilted>0</tilted></feature>
         <threshold>0.1</threshold><left_val>0</left_val><right_val>1</right_val></_></_></trees>
         <stage_threshold>0.5</stage_threshold><parent>-1</parent><next>-1</next></_></stages></x></opencv_storage>"#;
-    let pasted = format!("\u{feff}\r\n<?xml version=\"1.0\"?><!-- <a> -->{}", STUMP.replace('\n', "\r\n"));
+    let pasted =
+        format!("\u{feff}\r\n<?xml version=\"1.0\"?><!-- <a> -->{}", STUMP.replace('\n', "\r\n"));
     let read = |text: &str| Cascade::read(&Source::new("c.xml", text)).unwrap();
     assert_eq!([read(older), read(&pasted)], [read(STUMP), read(STUMP)]);
 }
