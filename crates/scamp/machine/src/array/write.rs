@@ -58,6 +58,8 @@ impl Write<'_> {
             Some(errors) => (errors.offset, errors.stream, errors.random, errors.limit),
             None => (0.0, Stream::of_write(0, 0, 0), 0.0, 0.0),
         };
+        // All ones where FLAG is. Words as wide as the values keep the loop in whole vectors.
+        let mut open = vec![0u32; if MASKED { columns.len() } else { 0 }];
         let mut total = 0;
         for y in rows {
             let written = target.row_mut(y, columns.clone());
@@ -69,7 +71,10 @@ impl Write<'_> {
             let fixed = errors
                 .as_ref()
                 .map_or(read[0], |errors| errors.fixed.row(y, columns.clone(), (0, 0)));
-            let open = mask.map_or(&[][..], |mask| mask.row(y, columns.clone(), (0, 0)));
+            let flags = mask.map_or(&[][..], |mask| mask.row(y, columns.clone(), (0, 0)));
+            open.iter_mut()
+                .zip(flags)
+                .for_each(|(open, flag)| *open = u32::from(*flag).wrapping_neg());
             let (fixed, open) = (&fixed[..length], &open[..if MASKED { length } else { 0 }]);
             let mut outside = 0u32;
             for x in 0..length {
@@ -77,13 +82,13 @@ impl Write<'_> {
                 if NOISY {
                     value = value + offset + fixed[x] + stream.draw(first + x as u32, random);
                 }
-                let is_open = !MASKED || open[x] != 0;
-                outside += u32::from(is_open & (value.abs() > range));
+                let open = if MASKED { open[x] } else { u32::MAX };
+                outside += u32::from(value.abs() > range) & open;
                 if NOISY {
                     value = if value > limit { limit } else { value };
                     value = if value < -limit { -limit } else { value };
                 }
-                written[x] = if is_open { value } else { written[x] };
+                written[x] = f32::from_bits(value.to_bits() & open | written[x].to_bits() & !open);
             }
             total += u64::from(outside);
         }

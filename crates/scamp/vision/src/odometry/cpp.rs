@@ -4,7 +4,7 @@ use planish_scamp_sdk::register_names;
 use planish_scamp_sdk::write::{Code, SourceFile};
 
 use super::kernels::{DIFFERENCE, DRAWN, Kernel};
-use super::{Fit, Freedom, KEYFRAME_DEFORMATION, Method, fit, peak, search};
+use super::{Fit, Freedom, KEYFRAME_DEFORMATION, LOST_DISTANCE, Method, fit, peak, search};
 use crate::device::{Offset, REACH};
 
 /// It does just what the modules beside it do; a test compares the two.
@@ -34,7 +34,7 @@ pub fn to_cpp(method: Method, freedom: Freedom) -> String {
 }
 
 fn define_constants(globals: &mut Code, method: Method, freedom: Freedom) {
-    let constants: [(&str, &dyn std::fmt::Display); 18] = [
+    let constants: [(&str, &dyn std::fmt::Display); 19] = [
         ("areg_t DIFFERENCE", &DIFFERENCE.name(&register_names()).to_owned()),
         ("dreg_t DRAWN", &DRAWN.name()),
         ("bool USES_KEYFRAMES", &(method == Method::Keyframes)),
@@ -46,6 +46,7 @@ fn define_constants(globals: &mut Code, method: Method, freedom: Freedom) {
         ("int REFITS", &fit::REFITS),
         ("double KEYFRAME_SHIFT", &freedom.keyframe_shift()),
         ("double KEYFRAME_DEFORMATION", &KEYFRAME_DEFORMATION),
+        ("double LOST_DISTANCE", &LOST_DISTANCE),
         ("double MOST_CORRELATION", &peak::MOST_CORRELATION),
         ("double READING_NOISE", &peak::READING_NOISE),
         ("double MODEL_ERROR", &peak::MODEL_ERROR),

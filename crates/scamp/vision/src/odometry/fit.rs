@@ -8,9 +8,9 @@ use super::similarity::Similarity;
 pub(super) const PRIOR_WEIGHT: f64 = 1e-3;
 /// Pixels from the centre at which roll and zoom are measured, so that all unknowns are alike.
 pub(super) const RADIUS: f64 = 100.0;
-/// A tile agrees with a motion if its squared error, averaged over both axes, is under this.
+/// A flow agrees with a motion if its squared error, averaged over both axes, is under this.
 pub(super) const MOST_SQUARED_ERROR: f64 = 0.125;
-/// Times that the tiles that agree are chosen again and fitted.
+/// Times that the flows that agree are chosen again and fitted.
 pub(super) const REFITS: usize = 2;
 
 /// How much an error counts in each direction: a symmetric matrix.
@@ -86,14 +86,16 @@ fn solve(mut rows: [[f64; 5]; 4]) -> [f64; 4] {
 }
 
 /// Two tiles fix a motion, and there are so few pairs that all are tried.
-pub(super) fn ransac(flows: &[Flow], predicted: Similarity) -> Similarity {
-    let pairs = (0..flows.len()).flat_map(|a| (0..a).map(move |b| [&flows[a], &flows[b]]));
+pub(super) fn ransac(tiles: &[Vec<Flow>], predicted: Similarity) -> Similarity {
+    let flows = || tiles.iter().flatten();
+    let pairs =
+        (0..tiles.len()).flat_map(|a| (0..a).map(move |b| tiles[b].iter().chain(&tiles[a])));
     let judged = pairs.map(|pair| {
         let motion = least_squares(pair, predicted);
-        (flows.iter().map(|flow| flow.error(motion).min(flow.most_error())).sum::<f64>(), motion)
+        (flows().map(|flow| flow.error(motion).min(flow.most_error())).sum::<f64>(), motion)
     });
     let best = judged.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(predicted, |(_, motion)| motion);
     (0..REFITS).fold(best, |motion, _| {
-        least_squares(flows.iter().filter(|flow| flow.error(motion) < flow.most_error()), motion)
+        least_squares(flows().filter(|flow| flow.error(motion) < flow.most_error()), motion)
     })
 }

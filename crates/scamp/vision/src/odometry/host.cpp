@@ -1,6 +1,7 @@
 // The host's part. Places are x to the right and y down; points are from the array's centre.
 
 const int SIDE = 256, TILES = TILES_A_SIDE * TILES_A_SIDE, TILE_SIDE = SIDE / TILES_A_SIDE;
+const int PARTS = TILES == 1 ? 1 : 4, FLOWS = USES_KEYFRAMES ? PARTS : 1;  // Of each tile.
 const int CROSS[5][2] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}};
 const int DIAGONALS[4][2] = {{1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
 
@@ -25,18 +26,21 @@ static Similarity inverse(Similarity s) {
 // The search for each tile's best shift.
 
 struct Box { int left, top, right, bottom; };
-struct Score { int8_t x, y; uint16_t readings; };
+struct Score { int8_t x, y; uint16_t readings[PARTS]; };
 struct Tile {
     int x, y, known;
     Score scores[4 * MOST_STEPS + 9];
-    Complex place, shift;
-    double xx, xy, yy;  // How much an error counts in each direction.
 };
+static Box window;  // What counts of the keyframe.
 static Tile tiles[TILES];
 
 static Box box_of(int t) {
     int left = t % TILES_A_SIDE * TILE_SIDE, top = t / TILES_A_SIDE * TILE_SIDE;
     return {left, top, left + TILE_SIDE, top + TILE_SIDE};
+}
+static Box quarter(Box b, int part) {
+    int left = b.left + part % 2 * TILE_SIDE / 2, top = b.top + part / 2 * TILE_SIDE / 2;
+    return {left, top, left + TILE_SIDE / 2, top + TILE_SIDE / 2};
 }
 static Box overlap(Box a, Box b) {
     Box both = {(int)fmax(a.left, b.left), (int)fmax(a.top, b.top), 0, 0};
@@ -58,45 +62,46 @@ static void align(int t, int x, int y) {
     if (TILES > 1) draw(box_of(t)), paste();
 }
 
-// The mean reading at a shift, or -1 if it is not known.
-static double score_at(const Tile &tile, int x, int y) {
+static const Score *find(const Tile &tile, int x, int y) {
     for (int i = 0; i < tile.known; i++)
-        if (tile.scores[i].x == x && tile.scores[i].y == y) return tile.scores[i].readings * TILES / 64.0;
-    return -1;
+        if (tile.scores[i].x == x && tile.scores[i].y == y) return &tile.scores[i];
+    return nullptr;
+}
+
+static int score_at(const Tile &tile, int x, int y) {
+    int total = 0;
+    for (int part = 0; part < PARTS; part++) total += find(tile, x, y)->readings[part];
+    return total;
 }
 
 static void score(int x, int y) {
     bool is_known = true;
-    for (Tile &tile : tiles) is_known = is_known && score_at(tile, tile.x + x, tile.y + y) >= 0;
+    for (Tile &tile : tiles) is_known = is_known && find(tile, tile.x + x, tile.y + y);
     if (is_known) return;
     compare(x, y);
-    int sums[TILES] = {0};
-    if (TILES == 1) {
-        sums[0] = scamp5_global_sum_64(DIFFERENCE);
-    } else {
-        uint8_t means[64];
-        scamp5_scan_areg_mean_8x8(DIFFERENCE, means);
-        for (int at = 0; at < 64; at++) sums[(at % 8 / 2 + 1) * TILES_A_SIDE - 1 - at / 16] += means[at];
-    }
+    uint8_t means[64];  // Column by column from the top right.
+    if (TILES > 1) scamp5_scan_areg_mean_8x8(DIFFERENCE, means);
     for (int t = 0; t < TILES; t++) {
         Tile &tile = tiles[t];
-        if (score_at(tile, tile.x + x, tile.y + y) < 0)
-            tile.scores[tile.known++] = {(int8_t)(tile.x + x), (int8_t)(tile.y + y), (uint16_t)sums[t]};
+        if (find(tile, tile.x + x, tile.y + y)) continue;
+        Score &added = tile.scores[tile.known++];
+        added.x = tile.x + x, added.y = tile.y + y;
+        for (int part = 0; part < PARTS; part++) {
+            Box b = quarter(box_of(t), part);
+            added.readings[part] = TILES > 1 ? means[(SIDE - b.right) / 32 * 8 + b.top / 32] : scamp5_global_sum_64(DIFFERENCE);
+        }
     }
 }
 
 static void start_search(Similarity predicted) {
-    Box window = {1, 1, SIDE - 1, SIDE - 1};
+    window = {1, 1, SIDE - 1, SIDE - 1};
     for (int t = 0; t < TILES; t++) {
         Complex start = displacement(predicted, centre(box_of(t)));
         int x = tiles[t].x = round(start.re), y = tiles[t].y = round(start.im);
         window = overlap(window, {MOST_STEPS - x, MOST_STEPS - y, SIDE - MOST_STEPS - x, SIDE - MOST_STEPS - y});
     }
     draw(window), frame_window();
-    for (int t = 0; t < TILES; t++) {
-        align(t, tiles[t].x, tiles[t].y);
-        tiles[t].place = centre(overlap(box_of(t), window)), tiles[t].known = 0;
-    }
+    for (int t = 0; t < TILES; t++) align(t, tiles[t].x, tiles[t].y), tiles[t].known = 0;
 }
 
 static void search_cross() {
@@ -133,44 +138,48 @@ static void descend() {
     }
 }
 
-// Fits a paraboloid to the squares of the scores.
-static void refine(Tile &tile) {
-    auto known = [&](int x, int y) { return score_at(tile, tile.x + x, tile.y + y); };
-    auto at = [&](int x, int y) { return known(x, y) * known(x, y); };
+// The shift at one place, and how much an error there counts in each direction.
+struct Flow { Complex place, shift; double xx, xy, yy; };
+static Flow flows[TILES * FLOWS];
+
+// Fits a paraboloid to the squares of a part's mean readings.
+static void refine(const Tile &tile, int part, Flow &flow) {
+    auto known = [&](int x, int y) { return find(tile, tile.x + x, tile.y + y); };
+    auto at = [&](int x, int y) { return pow(known(x, y)->readings[part] / (TILES > 1 ? 1.0 : 64.0), 2); };
     Complex slope = {(at(1, 0) - at(-1, 0)) / 2, (at(0, 1) - at(0, -1)) / 2};
     double xx = fmax(at(1, 0) + at(-1, 0) - 2 * at(0, 0), 0), yy = fmax(at(0, 1) + at(0, -1) - 2 * at(0, 0), 0);
-    bool has_diagonals = fmin(fmin(known(1, 1), known(-1, -1)), fmin(known(1, -1), known(-1, 1))) >= 0;
+    bool has_diagonals = known(1, 1) && known(-1, -1) && known(1, -1) && known(-1, 1);
     double twist = has_diagonals ? (at(1, 1) + at(-1, -1) - at(1, -1) - at(-1, 1)) / 4 : 0;
     double xy = clamp_size(twist, MOST_CORRELATION * sqrt(xx * yy));
     double firm_x = xx + READING_NOISE, firm_y = yy + READING_NOISE, determinant = firm_x * firm_y - xy * xy;
-    tile.shift.re += clamp_size((xy * slope.im - firm_y * slope.re) / determinant, MOST_BEYOND);
-    tile.shift.im += clamp_size((xy * slope.re - firm_x * slope.im) / determinant, MOST_BEYOND);
+    flow.shift.re += clamp_size((xy * slope.im - firm_y * slope.re) / determinant, MOST_BEYOND);
+    flow.shift.im += clamp_size((xy * slope.re - firm_x * slope.im) / determinant, MOST_BEYOND);
     double error = at(0, 0) + MODEL_ERROR * (xx + yy) + READING_NOISE;
-    tile.xx = xx / error, tile.xy = xy / error, tile.yy = yy / error;
+    flow.xx = xx / error, flow.xy = xy / error, flow.yy = yy / error;
 }
 
 // The motion of the whole picture, from the shifts of its tiles.
 
-static double product(const Tile &w, Complex a, Complex b) {
+static double product(const Flow &w, Complex a, Complex b) {
     return w.xx * a.re * b.re + w.xy * (a.re * b.im + a.im * b.re) + w.yy * a.im * b.im;
 }
-static double error_of(const Tile &tile, Similarity motion) {
-    Complex error = minus(tile.shift, displacement(motion, tile.place));
-    return product(tile, error, error);
+static double error_of(const Flow &flow, Similarity motion) {
+    Complex error = minus(flow.shift, displacement(motion, flow.place));
+    return product(flow, error, error);
 }
-static double most_error(const Tile &tile) { return MOST_SQUARED_ERROR * (tile.xx + tile.yy); }
+static double most_error(const Flow &flow) { return MOST_SQUARED_ERROR * (flow.xx + flow.yy); }
 
-// `chosen` has a bit for each tile.
-static Similarity least_squares(int chosen, Similarity predicted) {
+// `chosen` has a bit for each flow.
+static Similarity least_squares(uint64_t chosen, Similarity predicted) {
     double rows[4][5] = {{0}};
     for (int i = 0; i < 4; i++) rows[i][i] = PRIOR_WEIGHT;
-    for (int t = 0; t < TILES; t++) {
-        if (!(chosen >> t & 1)) continue;
-        Complex outward = {tiles[t].place.re / RADIUS, tiles[t].place.im / RADIUS};
-        Complex rest = minus(tiles[t].shift, displacement(predicted, tiles[t].place));
+    for (int f = 0; f < TILES * FLOWS; f++) {
+        if (!(chosen >> f & 1)) continue;
+        Complex outward = {flows[f].place.re / RADIUS, flows[f].place.im / RADIUS};
+        Complex rest = minus(flows[f].shift, displacement(predicted, flows[f].place));
         Complex fields[5] = {{1, 0}, {0, 1}, outward, {-outward.im, outward.re}, rest};
         for (int i = 0; i < 4; i++)
-            for (int j = 0; j < 5; j++) rows[i][j] += product(tiles[t], fields[i], fields[j]);
+            for (int j = 0; j < 5; j++) rows[i][j] += product(flows[f], fields[i], fields[j]);
     }
     for (int at = 0; at < 4; at++) {
         for (int j = 4; j >= at; j--) rows[at][j] /= rows[at][at];
@@ -181,38 +190,47 @@ static Similarity least_squares(int chosen, Similarity predicted) {
 }
 
 static Similarity ransac(Similarity predicted) {
+    const uint64_t ONE_TILE = (1 << FLOWS) - 1;
     Similarity best = predicted;
     double least = 1e30;
     for (int a = 0; a < TILES; a++)
         for (int b = 0; b < a; b++) {
-            Similarity motion = least_squares(1 << a | 1 << b, predicted);
+            Similarity motion = least_squares(ONE_TILE << a * FLOWS | ONE_TILE << b * FLOWS, predicted);
             double total = 0;
-            for (Tile &tile : tiles) total += fmin(error_of(tile, motion), most_error(tile));
+            for (Flow &flow : flows) total += fmin(error_of(flow, motion), most_error(flow));
             if (total < least) least = total, best = motion;
         }
     for (int round = 0; round < REFITS; round++) {
-        int agreeing = 0;
-        for (int t = 0; t < TILES; t++) agreeing |= (error_of(tiles[t], best) < most_error(tiles[t])) << t;
+        uint64_t agreeing = 0;
+        for (int f = 0; f < TILES * FLOWS; f++) agreeing |= (uint64_t)(error_of(flows[f], best) < most_error(flows[f])) << f;
         best = least_squares(agreeing, best);
     }
     return best;
 }
 
-// Leaves `motion` as it is, and gives false, if there is nothing to see.
+// From the keyframe: over 1 calls for a new one.
+static double distance(Similarity motion) {
+    return fmax(size(minus(motion.factor, STILL.factor)) / KEYFRAME_DEFORMATION, size(motion.shift) / KEYFRAME_SHIFT);
+}
+
+// Leaves `motion` as it is, and gives false, if the frame cannot be matched.
 static bool measure(Similarity predicted, bool is_keyframe, Similarity &motion) {
     start_search(predicted);
     if (USES_CROSS) search_cross(); else descend();
     if (USES_KEYFRAMES && (is_keyframe || TILES > 1))
         for (int corner = 0; corner < 4; corner++) score(DIAGONALS[corner][0], DIAGONALS[corner][1]);
     bool has_texture = false;
-    for (Tile &tile : tiles) {
-        tile.shift = {(double)tile.x, (double)tile.y}, tile.xx = tile.yy = 1, tile.xy = 0;
-        if (USES_KEYFRAMES) refine(tile);
-        has_texture = has_texture || tile.xx + tile.yy > 0;
+    for (int f = 0; f < TILES * FLOWS; f++) {
+        const Tile &tile = tiles[f / FLOWS];
+        Box seen = overlap(FLOWS > 1 ? quarter(box_of(f / FLOWS), f % FLOWS) : box_of(f), window);
+        flows[f] = {centre(seen), {(double)tile.x, (double)tile.y}, 1, 0, 1};
+        if (USES_KEYFRAMES) refine(tile, f % FLOWS, flows[f]);
+        has_texture = has_texture || flows[f].xx + flows[f].yy > 0;
     }
-    if (!has_texture) return false;
-    if (TILES == 1) motion = {STILL.factor, tiles[0].shift};
-    else motion = USES_RANSAC ? ransac(predicted) : least_squares(-1, predicted);
+    Similarity found = {STILL.factor, flows[0].shift};
+    if (TILES > 1) found = USES_RANSAC ? ransac(predicted) : least_squares(-1, predicted);
+    if (!has_texture || !(distance(found) < LOST_DISTANCE)) return false;
+    motion = found;
     return true;
 }
 
@@ -223,8 +241,7 @@ static bool is_first = true;
 static void track() {
     capture();
     Similarity before = motion, predicted = USES_KEYFRAMES ? then(motion, velocity) : STILL;
-    bool is_far = size(predicted.shift) > KEYFRAME_SHIFT || size(minus(predicted.factor, STILL.factor)) > KEYFRAME_DEFORMATION;
-    bool is_keyframe = is_first || !USES_KEYFRAMES || is_far;
+    bool is_keyframe = is_first || !USES_KEYFRAMES || distance(predicted) > 1;
     if (!is_first && !measure(predicted, is_keyframe, motion)) is_keyframe = true;
     velocity = then(inverse(before), motion), is_first = false;
     turned += atan2(velocity.factor.im, velocity.factor.re);

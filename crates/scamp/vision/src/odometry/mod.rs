@@ -12,7 +12,6 @@ use num_complex::Complex64;
 use planish_scamp_machine::Cost;
 
 pub use self::cpp::to_cpp;
-use self::fit::Flow;
 use self::search::Search;
 use self::sensor::{Sensor, TILES_A_SIDE};
 use self::similarity::Similarity;
@@ -25,6 +24,8 @@ const KEYFRAME_SHIFT: f64 = 32.0;
 const KEYFRAME_SHIFT_OF_TILES: f64 = 20.0;
 /// The same for roll in radians, and zoom. A tile is matched by a shift alone, so these blur it.
 const KEYFRAME_DEFORMATION: f64 = 0.03;
+/// A view that seems so many times further than that was not really found.
+const LOST_DISTANCE: f64 = 5.0;
 /// What the AUKE thesis charges for a global sum.
 const CYCLES_PER_SUM: u64 = 64;
 
@@ -74,7 +75,7 @@ pub struct Pose {
     pub zoom: f64,
     /// Whether later frames are matched against this one.
     pub is_keyframe: bool,
-    /// Whether the frame had too little texture to be matched.
+    /// Whether the frame could not be matched.
     pub is_blind: bool,
 }
 
@@ -116,7 +117,8 @@ impl Tracker {
             Method::Descent | Method::Cross => Similarity::IDENTITY,
         };
         let is_first = self.frames == 0;
-        let is_keyframe = is_first || self.method != Method::Keyframes || self.is_far(predicted);
+        let is_keyframe =
+            is_first || self.method != Method::Keyframes || self.distance(predicted) > 1.0;
         let measured =
             if is_first { Some(predicted) } else { self.measure(predicted, is_keyframe) };
         // With nothing to see, the view is taken to stand still.
@@ -135,9 +137,10 @@ impl Tracker {
         Pose { x, y, roll, zoom, is_keyframe, is_blind: measured.is_none() }
     }
 
-    fn is_far(&self, motion: Similarity) -> bool {
-        motion.shift.norm() > self.freedom.keyframe_shift()
-            || (motion.factor - 1.0).norm() > KEYFRAME_DEFORMATION
+    /// From the keyframe: over 1 calls for a new one.
+    fn distance(&self, motion: Similarity) -> f64 {
+        let deformation = (motion.factor - 1.0).norm() / KEYFRAME_DEFORMATION;
+        deformation.max(motion.shift.norm() / self.freedom.keyframe_shift())
     }
 
     fn measure(&mut self, predicted: Similarity, is_keyframe: bool) -> Option<Similarity> {
@@ -147,18 +150,22 @@ impl Tracker {
         };
         let starts = self.sensor.tiles().iter().map(start).collect();
         let search = Search::new(&mut self.sensor, starts);
-        let flows: Vec<Flow> = match self.method {
+        let tiles = match self.method {
             Method::Cross => search.cross(),
             Method::Descent => search.descend().whole_pixels(),
             Method::Keyframes => {
                 search.descend().refined(is_keyframe || self.freedom != Freedom::Two)
             }
         };
-        flows.iter().any(|flow| flow.weight.trace() > 0.0).then(|| match self.freedom {
-            Freedom::Two => Similarity { shift: flows[0].shift, ..Similarity::IDENTITY },
-            Freedom::Four(Fit::LeastSquares) => fit::least_squares(&flows, predicted),
-            Freedom::Four(Fit::Ransac) => fit::ransac(&flows, predicted),
-        })
+        let motion = match self.freedom {
+            Freedom::Two => Similarity { shift: tiles[0][0].shift, ..Similarity::IDENTITY },
+            Freedom::Four(Fit::LeastSquares) => {
+                fit::least_squares(tiles.iter().flatten(), predicted)
+            }
+            Freedom::Four(Fit::Ransac) => fit::ransac(&tiles, predicted),
+        };
+        let has_texture = tiles.iter().flatten().any(|flow| flow.weight.trace() > 0.0);
+        (has_texture && self.distance(motion) < LOST_DISTANCE).then_some(motion)
     }
 
     /// With read-out at the SDK's cost.

@@ -20,20 +20,24 @@ const DIAGONALS: [Offset; 4] =
     [Offset::new(1, 1), Offset::new(-1, 1), Offset::new(1, -1), Offset::new(-1, -1)];
 
 struct Tile {
+    /// The centres of what is seen of it, and of each of its parts.
     centre: Complex64,
+    parts: Vec<Complex64>,
     shift: Offset,
-    scores: HashMap<Offset, f64>,
+    /// For each part.
+    scores: HashMap<Offset, Vec<f64>>,
 }
 
 impl Tile {
     /// The first of the lowest.
     fn best(&self, shifts: impl Iterator<Item = Offset>) -> Offset {
-        shifts.min_by(|a, b| self.scores[a].total_cmp(&self.scores[b])).unwrap_or(self.shift)
+        let total = |shift: &Offset| self.scores[shift].iter().sum::<f64>();
+        shifts.min_by(|a, b| total(a).total_cmp(&total(b))).unwrap_or(self.shift)
     }
 
-    fn flow(&self, beyond: Complex64, weight: Weight) -> Flow {
+    fn flow(&self, place: Complex64, (beyond, weight): (Complex64, Weight)) -> Flow {
         let whole = Complex64::new(self.shift.x.into(), self.shift.y.into());
-        Flow { place: self.centre, shift: whole + beyond, weight }
+        Flow { place, shift: whole + beyond, weight }
     }
 }
 
@@ -50,8 +54,9 @@ impl<'a> Search<'a> {
         sensor.frame(window);
         let tile = |(index, shift): (usize, Offset)| {
             sensor.align(index, shift);
-            let centre = centre(sensor.tiles()[index].intersection(window));
-            Tile { centre, shift, scores: HashMap::new() }
+            let seen = |rect: Rect| centre(rect.intersection(window));
+            let parts = sensor.parts(index).into_iter().map(seen).collect();
+            Tile { centre: seen(sensor.tiles()[index]), parts, shift, scores: HashMap::new() }
         };
         let tiles = starts.into_iter().enumerate().map(tile).collect();
         Self { sensor, tiles }
@@ -73,7 +78,7 @@ impl<'a> Search<'a> {
         self.sensor.align(tile, shift);
     }
 
-    pub fn cross(mut self) -> Vec<Flow> {
+    pub fn cross(mut self) -> Vec<Vec<Flow>> {
         let arm = |axis: Axis| (1..=CROSS_REACH).flat_map(move |far| [axis.by(far), axis.by(-far)]);
         self.score(&[Offset::ZERO]);
         for shift in Axis::BOTH.into_iter().flat_map(arm) {
@@ -108,20 +113,25 @@ impl<'a> Search<'a> {
         self
     }
 
-    pub fn whole_pixels(self) -> Vec<Flow> {
-        self.tiles.iter().map(|tile| tile.flow(Complex64::ZERO, Weight::EVEN)).collect()
+    /// One flow for each tile.
+    pub fn whole_pixels(self) -> Vec<Vec<Flow>> {
+        let flow = |tile: &Tile| vec![tile.flow(tile.centre, (Complex64::ZERO, Weight::EVEN))];
+        self.tiles.iter().map(flow).collect()
     }
 
-    /// After a descent. The diagonals take four more sums, and show slanting edges.
-    pub fn refined(mut self, with_diagonals: bool) -> Vec<Flow> {
+    /// After a descent, a flow for each part of each tile: a tile's texture may lie far from its
+    /// centre. The diagonals take four more sums, and show slanting edges.
+    pub fn refined(mut self, with_diagonals: bool) -> Vec<Vec<Flow>> {
         if with_diagonals {
             self.score(&DIAGONALS);
         }
-        let flow = |tile: &Tile| {
-            let (beyond, weight) =
-                sub_pixel(|x, y| tile.scores.get(&(tile.shift + Offset::new(x, y))).copied());
-            tile.flow(beyond, weight)
+        let flows = |tile: &Tile| {
+            let flow = |(part, place): (usize, &Complex64)| {
+                let score = |x, y| Some(tile.scores.get(&(tile.shift + Offset::new(x, y)))?[part]);
+                tile.flow(*place, sub_pixel(score))
+            };
+            tile.parts.iter().enumerate().map(flow).collect()
         };
-        self.tiles.iter().map(flow).collect()
+        self.tiles.iter().map(flows).collect()
     }
 }

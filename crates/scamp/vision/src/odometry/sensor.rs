@@ -9,6 +9,7 @@ use crate::device::{Chip, Offset, REACH, Rect, Routine, SIDE};
 pub(super) const TILES_A_SIDE: i32 = 4;
 /// Both the SDK's global sum and its block means take eight by eight readings.
 const READINGS_A_SIDE: i32 = 8;
+const PARTS_A_SIDE: i32 = READINGS_A_SIDE / TILES_A_SIDE;
 
 pub(super) struct Sensor {
     array: Array,
@@ -22,12 +23,18 @@ pub(super) fn centre(rect: Rect) -> Complex64 {
         / 2.0
 }
 
+/// A square as `across` by `across` smaller ones, row by row.
+fn cut(square: Rect, across: i32) -> Vec<Rect> {
+    let side = square.width / across;
+    let first = Rect { width: side, height: side, ..square };
+    (0..across * across)
+        .map(|at| first.moved(Offset::new(at % across, at / across) * side))
+        .collect()
+}
+
 impl Sensor {
-    pub fn new(chip: &Chip, across: i32) -> Self {
-        let side = SIDE / across;
-        let tile =
-            |at| Rect { x: at % across * side, y: at / across * side, width: side, height: side };
-        Self { array: chip.array(), tiles: (0..across * across).map(tile).collect(), sums: 0 }
+    pub fn new(chip: &Chip, tiles_a_side: i32) -> Self {
+        Self { array: chip.array(), tiles: cut(Rect::ARRAY, tiles_a_side), sums: 0 }
     }
 
     /// Row by row; or just one, the whole array.
@@ -83,22 +90,25 @@ impl Sensor {
         }
     }
 
-    /// The mean reading of each tile's differences, at a shift of `beyond` more than it is aligned.
-    pub fn scores(&mut self, beyond: Offset) -> Vec<f64> {
+    /// What a tile's scores cover: its quarters, or the whole array.
+    pub fn parts(&self, tile: usize) -> Vec<Rect> {
+        if self.is_tiled() { cut(self.tiles[tile], PARTS_A_SIDE) } else { vec![self.tiles[tile]] }
+    }
+
+    /// For each part of each tile, the mean reading of its differences at a shift of `beyond` more
+    /// than the tile is aligned.
+    pub fn scores(&mut self, beyond: Offset) -> Vec<Vec<f64>> {
         self.launch(Kernel::Compare { beyond, is_tiled: self.is_tiled() });
         self.sums += self.tiles.len() as u64;
-        let readings_a_tile = f64::from(READINGS_A_SIDE.pow(2)) / self.tiles.len() as f64;
         if !self.is_tiled() {
             let sum = self.array.global_sum(DIFFERENCE, READINGS_A_SIDE as u8);
-            return vec![f64::from(sum) / readings_a_tile];
+            return vec![vec![f64::from(sum) / f64::from(READINGS_A_SIDE.pow(2))]];
         }
-        let mut scores = vec![0.0; self.tiles.len()];
-        for (at, reading) in (0..).zip(self.array.block_means(DIFFERENCE)) {
-            let [from_right, down] = [at / READINGS_A_SIDE, at % READINGS_A_SIDE]
-                .map(|block| block * TILES_A_SIDE / READINGS_A_SIDE);
-            let tile = (down + 1) * TILES_A_SIDE - 1 - from_right;
-            scores[tile as usize] += f64::from(reading) / readings_a_tile;
-        }
-        scores
+        let means = self.array.block_means(DIFFERENCE);
+        let mean = |part: Rect| {
+            let (column, row) = ((SIDE - part.right()) / part.width, part.y / part.height);
+            f64::from(means[(column * READINGS_A_SIDE + row) as usize])
+        };
+        (0..self.tiles.len()).map(|tile| self.parts(tile).into_iter().map(mean).collect()).collect()
     }
 }
