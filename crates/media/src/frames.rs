@@ -26,7 +26,21 @@ impl Frames {
     /// Every frame must have `size`, as width and height, unless `fits_images` lets an image
     /// file be cut and scaled to it.
     pub fn open(path: &Path, size: (usize, usize), fits_images: bool) -> Result<Self, Diagnostic> {
-        let stack = is_npy(path).then(|| StackReader::open(path)).transpose()?;
+        Self::new(path, size, fits_images, false)
+    }
+
+    /// For what can only be a camera's pictures, so that a stack of bytes holds grey levels.
+    pub fn of_scenes(path: &Path, size: (usize, usize)) -> Result<Self, Diagnostic> {
+        Self::new(path, size, true, true)
+    }
+
+    fn new(
+        path: &Path,
+        size: (usize, usize),
+        fits_images: bool,
+        takes_levels: bool,
+    ) -> Result<Self, Diagnostic> {
+        let stack = is_npy(path).then(|| StackReader::open(path, takes_levels)).transpose()?;
         let files = if path.is_dir() { images_in(path)? } else { vec![path.into()] };
         let cards = (fits_images && path.is_file() && is_idx(path))
             .then(|| cards_in(path, size))

@@ -8,6 +8,7 @@ use npyz::{DType, NpyHeader, Order};
 use planish_base::Diagnostic;
 use tempfile::NamedTempFile;
 
+use crate::picture::MIDDLE_LEVEL;
 use crate::{MOST_PIXELS_A_SIDE, Picture};
 
 /// NumPy pads a header to a multiple of 64 bytes, and three sizes always fit in this many.
@@ -84,13 +85,16 @@ impl Element {
 }
 
 impl StackReader {
-    pub(crate) fn open(path: &Path) -> Result<Self, Diagnostic> {
+    /// With `takes_levels`, unsigned bytes are grey levels.
+    pub(crate) fn open(path: &Path, takes_levels: bool) -> Result<Self, Diagnostic> {
         let mut file = BufReader::new(File::open(path).map_err(|cause| unreadable(path, cause))?);
         let header = NpyHeader::from_reader((&mut file).take(MOST_HEADER_BYTES))
             .map_err(|cause| unreadable(path, cause))?;
-        let element = Element::of(&header).map_err(|cause| unreadable(path, cause))?;
-        // They could be levels of 0..255, or values.
-        if element.is_unsigned {
+        let mut element = Element::of(&header).map_err(|cause| unreadable(path, cause))?;
+        if element.is_unsigned && element.bytes == 1 && takes_levels {
+            element.decode = |bytes| f32::from(bytes[0]) - MIDDLE_LEVEL;
+        } else if element.is_unsigned {
+            // They could be levels of 0..255, or values.
             return Err(unreadable(
                 path,
                 "its elements are unsigned; subtract 128 from grey levels",

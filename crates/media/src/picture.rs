@@ -9,7 +9,7 @@ use planish_base::{Diagnostic, read_bytes, write_atomically};
 
 pub const MOST_PIXELS_A_SIDE: u32 = 16_384;
 const MOST_FILE_BYTES: u64 = 256 << 20;
-const MIDDLE_LEVEL: f32 = 128.0;
+pub(crate) const MIDDLE_LEVEL: f32 = 128.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Picture {

@@ -85,6 +85,26 @@ fn the_emitted_code_tracks_just_as_the_command_does() {
 }
 
 #[test]
+fn a_stack_of_bytes_of_levels_or_of_values_gives_what_its_pictures_give() {
+    let desk = film(3, [1.3, 0.4, 0.0, 1.0], false);
+    let values = || (0..3).flat_map(|frame| desk.picture(&format!("frames/{frame}.png")).values);
+    let floats = |offset: f32| values().flat_map(|value| (value + offset).to_le_bytes()).collect();
+    let track = |kind: &str, data: Vec<u8>| {
+        let header =
+            format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': (3, 256, 256), }}");
+        let header = format!("{header:117}\n");
+        let file = [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes(), &data].concat();
+        std::fs::write(desk.path("all.npy"), file).unwrap();
+        desk.run("odometry all.npy")
+    };
+    let wanted = desk.run("odometry frames");
+    assert_eq!(track("|u1", values().map(|value| (value + 128.0) as u8).collect()), wanted);
+    assert_eq!(track("<f4", floats(128.0)), wanted);
+    assert_eq!(track("<f4", floats(0.0)), wanted);
+    assert!(track("<f4", floats(1000.0)).2.contains("frame 0 holds"));
+}
+
+#[test]
 fn one_frame_is_refused_and_blank_ones_draw_a_warning() {
     let desk = Desk::new();
     ["1.png", "2.png"].iter().for_each(|name| desk.paint(name, [256; 2], |_, _| 0.0));

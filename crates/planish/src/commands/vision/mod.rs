@@ -2,6 +2,7 @@
 
 mod delivery;
 mod faces;
+mod footage;
 mod odometry;
 mod plot;
 mod warp;

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use planish_base::Diagnostic;
-use planish_media::Frames;
-use planish_scamp_machine::Size;
 use planish_vision::odometry::{self, Freedom, Pose, Tracker};
 use serde::Serialize;
 use serde_json::json;
 
 use super::delivery::{DeviceFlags, Outcome, has_extension, wrong_usage};
+use super::footage::Footage;
 use super::plot;
 use super::warp::within;
 use crate::commands::Verdict;
@@ -173,16 +172,10 @@ fn csv_of(rows: &[Row]) -> Result<String, Box<dyn std::error::Error>> {
 
 /// At least two poses.
 fn follow(path: &Path, tracker: &mut Tracker) -> Result<Vec<Pose>, Diagnostic> {
-    let mut frames = Frames::open(path, (Size::CHIP.width, Size::CHIP.height), true)?;
-    let (bar, mut poses) = (ProgressBar::new(frames.total() as u64), Vec::new());
-    // This command has no --size to offer.
-    let fitting =
-        |fault: Diagnostic| match fault.advice().is_some_and(|advice| advice.contains("--size")) {
-            true => fault.remedy("cut or resize the frames to the array's size"),
-            false => fault,
-        };
-    while let Some(frame) = frames.next_frame().map_err(fitting)? {
-        poses.push(tracker.track(&frame.values));
+    let mut footage = Footage::open(path)?;
+    let (bar, mut poses) = (ProgressBar::new(footage.total() as u64), Vec::new());
+    while let Some(scene) = footage.next_scene()? {
+        poses.push(tracker.track(&scene));
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -80,10 +80,13 @@ impl Write<'_> {
             for x in 0..length {
                 let mut value = read[1..].iter().fold(read[0][x], |sum, row| sum + row[x]) * gain;
                 if NOISY {
-                    value = value + offset + fixed[x] + stream.draw(first + x as u32, random);
+                    value = value
+                        + offset
+                        + fixed[x]
+                        + stream.draw(first.wrapping_add(x as u32), random);
                 }
                 let open = if MASKED { open[x] } else { u32::MAX };
-                outside += u32::from(value.abs() > range) & open;
+                outside = outside.wrapping_add(u32::from(value.abs() > range) & open);
                 if NOISY {
                     value = if value > limit { limit } else { value };
                     value = if value < -limit { -limit } else { value };

@@ -40,15 +40,16 @@ impl Routine {
                 Action::Draw(bit, rects) => {
                     for (index, rect) in rects.iter().enumerate() {
                         let [first, last] = rect.addresses();
-                        array.draw(*bit, |at, old| {
-                            (old && index > 0)
-                                | (first.row..=last.row).contains(&at.row)
-                                    & (first.column..=last.column).contains(&at.column)
-                        });
+                        let rows = |row| (first.row..=last.row).contains(&row);
+                        let columns = |column| (first.column..=last.column).contains(&column);
+                        array.draw_crossings(*bit, [&rows, &columns], index > 0);
                     }
                 }
-                Action::Lattice(bit, first) => array
-                    .draw(*bit, |at, _| (at.row ^ first.row | at.column ^ first.column) & 1 == 0),
+                Action::Lattice(bit, first) => {
+                    let every_second = |from: i64| move |line: i64| (line - from) % 2 == 0;
+                    let (rows, columns) = (every_second(first.row), every_second(first.column));
+                    array.draw_crossings(*bit, [&rows, &columns], false);
+                }
             }
         }
     }
