@@ -13,8 +13,8 @@
     <_>
       <stageThreshold>1.5</stageThreshold>
       <weakClassifiers>
-        <_><internalNodes>0 -1 0 1.0</internalNodes><leafValues>0 1</leafValues></_>
-        <_><internalNodes>0 -1 1 1.0</internalNodes><leafValues>0 1</leafValues></_>
+        <_><internalNodes>0 -1 0 0.5</internalNodes><leafValues>0 1</leafValues></_>
+        <_><internalNodes>0 -1 1 0.5</internalNodes><leafValues>0 1</leafValues></_>
       </weakClassifiers>
     </_>
   </stages>

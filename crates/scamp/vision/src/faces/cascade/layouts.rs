@@ -11,6 +11,8 @@ use crate::device::Rect;
 const WINDOW_SIDES: RangeInclusive<f64> = 4.0..=64.0;
 const MOST_NODES: usize = 20_000;
 const MOST_STAGES: usize = 200;
+/// Every pair of a stage's shapes is tried for a partial sum.
+const MOST_TREES_A_STAGE: usize = 2_000;
 const MOST_RECTS: usize = 3;
 const MOST_WEIGHT: f64 = 16.0;
 /// A trained threshold is under 1.
@@ -69,7 +71,11 @@ impl Reader<'_> {
             Some(_) => ("stageThreshold", "weakClassifiers"),
             None => ("stage_threshold", "trees"),
         };
-        let trees = stage.child(trees)?.items().map(|tree| self.tree(tree));
+        let list = stage.child(trees)?;
+        if list.items().count() > MOST_TREES_A_STAGE {
+            return Err(list.fault(format!("a stage has over {MOST_TREES_A_STAGE} classifiers")));
+        }
+        let trees = list.items().map(|tree| self.tree(tree));
         Ok(Stage { trees: trees.collect::<Result<_, _>>()?, threshold: stage.number(threshold)? })
     }
 
