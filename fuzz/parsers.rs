@@ -16,13 +16,18 @@ const PARSERS: &[(&str, Parser)] = &[
     ("filter", filter),
     ("matrix", filter),
     ("listing", |bytes| planish_scamp_machine::parse_listing(&text(bytes)?, &[]).map(drop)),
-    ("c", |bytes| planish_cfront::parse("input.c", text(bytes)?.text(), &Default::default()).map(drop)),
+    ("c", |bytes| {
+        planish_cfront::parse("input.c", text(bytes)?.text(), &Default::default()).map(drop)
+    }),
     ("assembly", assembly),
     ("map", |bytes| planish_connex_cc::sparse::generate(&text(bytes)?).map(drop)),
     ("loop", |bytes| planish_coconut::check(&text(bytes)?, &Default::default()).map(drop)),
-    ("graph", |bytes| planish_modulo::Graph::parse(&text(bytes)?).map(drop)),
+    ("graph", |bytes| planish_modulo::Listed::parse(&text(bytes)?).map(drop)),
     ("plan", |bytes| Plan::parse(&text(bytes)?).map(|(plan, _)| drop(verify(&plan)))),
     ("numbers", numbers),
+    ("opencl", opencl),
+    ("onnx", |bytes| planish_net::Network::from_onnx(bytes, None).map(drop)),
+    ("dataset", |bytes| planish_media::Dataset::from_bytes(bytes).map(drop)),
 ];
 
 static CHOSEN: LazyLock<Parser> = LazyLock::new(|| {
@@ -48,6 +53,10 @@ fn filter(bytes: &[u8]) -> Result<(), Diagnostic> {
 fn assembly(bytes: &[u8]) -> Result<(), Diagnostic> {
     drop(planish_connex_machine::decode_binary(bytes));
     planish_connex_machine::Listing::parse(&text(bytes)?).map(drop)
+}
+
+fn opencl(bytes: &[u8]) -> Result<(), Diagnostic> {
+    planish_connex_clc::Unit::compile(&text(bytes)?, &Default::default()).map(drop)
 }
 
 fn numbers(bytes: &[u8]) -> Result<(), Diagnostic> {
