@@ -15,3 +15,4 @@ for filter in "$SHARED"/kernels/*/*.json; do
     done
 done
 echo "the independent checker accepts all $count listings"
+"$PYTHON" benchmarks/scamp/random_filters.py "$PLANISH" "$SHARED/tools/check_kernel.py" 100

@@ -2,7 +2,9 @@
 
 mod bench;
 mod compile;
+mod installed;
 mod optimise;
+mod whole;
 
 use std::fs;
 
