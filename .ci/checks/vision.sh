@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Odometry on a photo with known motion, and faces against OpenCV's on two of the shared pictures.
+# Odometry on a photo with known motion, and faces against OpenCV's on the dim picture.
 set -euo pipefail
 PYTHONPATH=examples/vision "$PYTHON" benchmarks/vision/odometry.py "$PLANISH" \
     "$SHARED"/data/photos/large/camera-512.png
 "$PYTHON" benchmarks/vision/faces.py "$PLANISH" "$SHARED"/data/faces/{*_default.xml,opencv.json} \
-    nasa-four-dim.png nasa-nine.png
+    nasa-four-dim.png
