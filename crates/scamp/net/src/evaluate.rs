@@ -6,7 +6,7 @@ use planish_scamp_sdk::MOST_CYCLES_A_FRAME;
 use rayon::prelude::*;
 
 use crate::images::best;
-use crate::{Chip, Compiled, Frame, Images, Network, PixelRange};
+use crate::{Chip, Compiled, Images, Network, PixelRange};
 
 /// Weights in the host's layers. The source file that holds more would be too long to read back.
 const MOST_HOST_WEIGHTS: usize = 2_000_000;
@@ -78,7 +78,7 @@ impl Compiled {
         let &Trial { network, images, labels, pixels, chip } = trial;
         let image = |index| images.brightness(index, pixels);
         let frames = self.simulate(labels.len(), &image, chip, on_frame)?;
-        let classes: Vec<usize> = frames.iter().map(|Frame { scores, .. }| best(scores)).collect();
+        let classes: Vec<usize> = frames.iter().map(|frame| best(&frame.scores)).collect();
         let float_class = |index| {
             let input: Vec<f32> =
                 image(index).into_iter().map(|pixel| pixels.input(pixel)).collect();

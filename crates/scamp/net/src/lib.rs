@@ -25,7 +25,7 @@ use layout::Layout;
 pub use network::{Network, Shape};
 use program::Writer;
 pub use quantise::MOST_BITS;
-pub use simulate::{Chip, Frame};
+pub use simulate::{Answer, Chip};
 
 /// The titles under which a program posts its results.
 const SCORES: &str = "scores";

@@ -2,7 +2,7 @@
 
 use planish_base::{Diagnostic, Source};
 use planish_scamp_machine::{Array, Cost, NoiseModel, Size};
-use planish_scamp_sdk::{Display, Program, Setup, Stage, register_names};
+use planish_scamp_sdk::{Frame, Program, Setup, register_names};
 use rayon::prelude::*;
 
 use crate::{Compiled, SCORES};
@@ -14,7 +14,7 @@ const BLACK: f32 = -128.0;
 
 /// What the program did with one image.
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct Answer {
     pub scores: Vec<f32>,
     /// The first frame of a run includes the drawing of the weights.
     pub cost: Cost,
@@ -25,47 +25,6 @@ pub struct Frame {
 pub struct Chip {
     pub noise: NoiseModel,
     pub seed: u64,
-}
-
-struct Viewing<'a> {
-    compiled: &'a Compiled,
-    images: &'a mut dyn Iterator<Item = Vec<f32>>,
-    on_frame: &'a (dyn Fn() + Sync),
-    scores: Vec<f32>,
-    spent: Cost,
-    frames: Vec<Frame>,
-}
-
-impl Stage for Viewing<'_> {
-    fn next_scene(&mut self) -> Result<Option<Vec<f32>>, Diagnostic> {
-        Ok(self.images.next().map(|image| self.compiled.scene(&image)))
-    }
-
-    fn frame_done(&mut self, array: &Array, _: &[Display]) -> Result<(), Diagnostic> {
-        let (now, before) = (array.cost(), std::mem::replace(&mut self.spent, array.cost()));
-        let cost = Cost {
-            cycles: now.cycles - before.cycles,
-            readout_microseconds: now.readout_microseconds - before.readout_microseconds,
-            out_of_range: now.out_of_range - before.out_of_range,
-        };
-        self.frames.push(Frame { scores: std::mem::take(&mut self.scores), cost });
-        (self.on_frame)();
-        Ok(())
-    }
-
-    fn post(&mut self, title: &str, numbers: &[i64]) -> Result<(), Diagnostic> {
-        if title == SCORES {
-            self.scores = numbers
-                .iter()
-                .map(|count| (*count as f64 * self.compiled.score_unit) as f32)
-                .collect();
-        }
-        Ok(())
-    }
-
-    fn print(&mut self, _: &[u8]) {}
-
-    fn warn(&mut self, _: Diagnostic) {}
 }
 
 impl Compiled {
@@ -89,6 +48,15 @@ impl Compiled {
         scene
     }
 
+    fn answer(&self, frame: &Frame) -> Answer {
+        let counts =
+            frame.posts.iter().filter(|(title, _)| title == SCORES).flat_map(|post| &post.1);
+        Answer {
+            scores: counts.map(|count| (*count as f64 * self.score_unit) as f32).collect(),
+            cost: frame.cost,
+        }
+    }
+
     /// Runs the source file itself on `count` images, each of 0 for black and 1 for white.
     pub fn simulate(
         &self,
@@ -96,16 +64,16 @@ impl Compiled {
         image: &(dyn Fn(usize) -> Vec<f32> + Sync),
         chip: Chip,
         on_frame: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Frame>, Diagnostic> {
+    ) -> Result<Vec<Answer>, Diagnostic> {
         let source = Source::new("network.cpp", &self.program.text);
         let run = |first: usize| {
             let mut array =
                 Array::new(self.region, register_names().len() as u8, chip.noise, chip.seed);
-            let images = &mut (first..count.min(first + IMAGES_A_RUN)).map(image);
-            let (scores, spent, frames) = Default::default();
-            let mut viewing = Viewing { compiled: self, images, on_frame, scores, spent, frames };
-            Program::parse(&source)?.run(&mut array, &Setup::default(), &mut viewing)?;
-            Ok(viewing.frames)
+            let images =
+                (first..count.min(first + IMAGES_A_RUN)).inspect(|_| on_frame()).map(image);
+            let scenes = &mut images.map(|image| self.scene(&image));
+            let frames = Program::parse(&source)?.record(&mut array, &Setup::default(), scenes)?;
+            Ok(frames.iter().map(|frame| self.answer(frame)).collect::<Vec<_>>())
         };
         let runs: Result<Vec<_>, Diagnostic> =
             (0..count).into_par_iter().step_by(IMAGES_A_RUN).map(run).collect();

@@ -1,6 +1,6 @@
 //! The layers that the microcontroller runs, as a function in C.
 
-use planish_scamp_sdk::write::{Code, Dense, HostWork, Vector};
+use planish_scamp_sdk::write::{Code, Dense, HostWork, Reach, Vector};
 
 use crate::emit::Stored;
 use crate::network::{Layer, Operation};
@@ -31,7 +31,8 @@ impl Tail {
         };
         let (mut globals, mut body) = (Code::default(), Code::default());
         globals.host("#include <stdint.h>");
-        Dense::define(&mut globals);
+        globals.blank_line();
+        globals.host(Dense::FUNCTION);
         let work = values.define(&mut body, &format!("readings[i] - {MIDDLE_READING}"));
         (Self { globals, body, values, scanned: Some(stored), layers: 0 }, work)
     }
@@ -59,7 +60,7 @@ impl Tail {
         (self.values, work) = dense.write(
             &self.values,
             &name,
-            Some(largest.into()),
+            Reach::Within(largest.into()),
             &mut self.globals,
             &mut self.body,
         );

@@ -35,10 +35,14 @@ fn plain(title: &str) -> String {
     title.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether a user would mean one control or display by both.
+pub fn same_title(a: &str, b: &str) -> bool {
+    plain(a) == plain(b)
+}
+
 impl Controls {
     pub(crate) fn check_settings(&self, settings: &[(String, i64)]) -> Result<(), Diagnostic> {
-        let is_known =
-            |name: &str| self.0.iter().any(|control| plain(&control.title) == plain(name));
+        let is_known = |name: &str| self.0.iter().any(|control| same_title(&control.title, name));
         let Some((name, _)) = settings.iter().find(|(name, _)| !is_known(name)) else {
             return Ok(());
         };
@@ -86,7 +90,7 @@ impl Runner<'_> {
         self.setup
             .settings
             .iter()
-            .rfind(|(name, _)| plain(name) == plain(title))
+            .rfind(|(name, _)| same_title(name, title))
             .map(|(_, value)| *value)
     }
 

@@ -10,6 +10,7 @@ mod displays;
 mod drawing;
 mod header;
 mod readout;
+mod record;
 mod routines;
 mod runner;
 pub mod write;
@@ -18,8 +19,11 @@ use planish_base::{Diagnostic, Source};
 use planish_cfront::{Callee, ExprKind, Node, Span};
 use planish_scamp_machine::{AnalogReg, Array, Instruction, NoiseModel, Operand, Size};
 
+pub use controls::same_title;
 pub use displays::{Display, posted_line};
 pub use header::register_names;
+pub use readout::MOST_EVENTS;
+pub use record::Frame;
 pub use runner::MOST_CYCLES_A_FRAME;
 use runner::Runner;
 

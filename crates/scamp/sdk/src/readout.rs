@@ -7,7 +7,7 @@ use crate::arguments::{Call, Handled, fault};
 use crate::drawing::{is_between, matches};
 use crate::runner::Runner;
 
-const MOST_EVENTS: i64 = 4000;
+pub const MOST_EVENTS: i64 = 4000;
 /// What `scamp5_global_count` gives when every pixel is 1.
 const FULL_COUNT: usize = 4095;
 const BLOCKS_A_SIDE: i64 = 8;

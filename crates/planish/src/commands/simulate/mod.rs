@@ -10,6 +10,7 @@ mod outputs;
 mod rig;
 mod routine;
 mod run;
+mod saved;
 mod scenes;
 
 use planish_base::Diagnostic;
@@ -19,7 +20,7 @@ use super::Verdict;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Simulate a SCAMP-5 listing, C++ program or filter
+    /// Simulate a SCAMP-5 listing, C++ program, pipeline or filter
     Run(Box<run::Arguments>),
     /// Prove that a listing computes a filter, or say where it differs
     Check(Box<check::Arguments>),

@@ -1,22 +1,16 @@
-//! The files that a run writes: saved registers and displays. With many frames an `.npy` file
-//! becomes a stack, and each PNG gets its frame's number.
+//! The files that a run writes: what is saved, and the other displays.
 
 use std::path::{Path, PathBuf};
 
 use planish_base::Diagnostic;
-use planish_media::{Picture, StackWriter, is_npy};
-use planish_scamp_machine::{Array, Operand};
+use planish_media::Picture;
+use planish_scamp_machine::Array;
 use planish_scamp_sdk::Display;
 
 use super::flags::RegisterFile;
+use super::saved::{Savable, Saved};
 
 const MOST_TITLE_CHARACTERS: usize = 40;
-
-struct Saved {
-    register: Operand,
-    path: PathBuf,
-    stack: Option<StackWriter>,
-}
 
 pub struct Outputs {
     saved: Vec<Saved>,
@@ -30,18 +24,12 @@ pub struct Outputs {
 impl Outputs {
     pub fn new(
         saves: &[RegisterFile],
-        names: &[String],
+        savable: Savable,
         display_folder: &Path,
         frames: u64,
     ) -> Result<Self, Diagnostic> {
         let open = |save: &RegisterFile| {
-            let path = save.path.clone();
-            save.check_as_save(saves)?;
-            Ok(Saved {
-                register: save.register(names)?,
-                stack: is_npy(&path).then(|| StackWriter::create(&path)).transpose()?,
-                path,
-            })
+            save.check_as_save(saves).and_then(|()| Saved::open(save, savable))
         };
         let saved = saves.iter().map(open).collect::<Result<_, _>>()?;
         Ok(Self {
@@ -58,27 +46,11 @@ impl Outputs {
         let suffix =
             if self.has_many_frames { format!("-{:05}", self.frame) } else { String::new() };
         self.frame += 1;
-        for Saved { register, path, stack } in &mut self.saved {
-            let (zero, one) = if stack.is_some() { (0.0, 1.0) } else { (-128.0, 127.0) };
-            let values = match *register {
-                Operand::Bit(register) => array
-                    .bits(register)
-                    .into_iter()
-                    .map(|bit| if bit { one } else { zero })
-                    .collect(),
-                Operand::Analog(register) => array.analog(register),
-                Operand::Direction(_) | Operand::Number(_) => continue,
-            };
-            let picture = Picture { width, height, values };
-            match stack {
-                Some(stack) => stack.push(&picture)?,
-                None if suffix.is_empty() => picture.write_png(path)?,
-                None => picture.write_png(&path.with_file_name(format!(
-                    "{}{suffix}.png",
-                    path.file_stem().unwrap_or_default().display()
-                )))?,
-            }
-        }
+        self.saved.iter_mut().try_for_each(|saved| saved.frame_done(array, displays, &suffix))?;
+        let is_saved =
+            |display: &Display| self.saved.iter().any(|saved| saved.takes(&display.title));
+        let displays: Vec<&Display> =
+            displays.iter().filter(|display| !is_saved(display)).collect();
         if !displays.is_empty() {
             // If this fails, so does the first write, with a better message.
             let _ = std::fs::create_dir_all(&self.display_folder);
@@ -94,11 +66,14 @@ impl Outputs {
         })
     }
 
+    /// Whether the numbers went to a file.
+    pub fn post(&mut self, title: &str, numbers: &[i64]) -> Result<bool, Diagnostic> {
+        let mut takers = self.saved.iter_mut().filter(|saved| saved.takes(title));
+        takers.try_fold(false, |_, saved| saved.post(numbers).map(|()| true))
+    }
+
     pub fn finish(self) -> Result<(), Diagnostic> {
-        self.saved
-            .into_iter()
-            .filter_map(|saved| saved.stack)
-            .try_for_each(|stack| stack.finish(self.has_many_frames))
+        self.saved.into_iter().try_for_each(|saved| saved.finish(self.has_many_frames))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use planish_base::Diagnostic;
 use planish_scamp_machine::{Array, Cost};
-use planish_scamp_sdk::{Display, Stage};
+use planish_scamp_sdk::{Display, Stage, posted_line};
 use serde_json::json;
 
 use super::listing::Warnings;
@@ -16,6 +16,8 @@ pub struct Rig {
     pub outputs: Outputs,
     pub warnings: Warnings,
     pub has_printed: bool,
+    /// The estimate of the host's time in one frame, which only a pipeline has.
+    pub host_microseconds: Option<f64>,
 }
 
 impl Stage for Rig {
@@ -32,6 +34,13 @@ impl Stage for Rig {
         terminal::write_result(None, text).unwrap_or_else(terminal::note);
     }
 
+    fn post(&mut self, title: &str, numbers: &[i64]) -> Result<(), Diagnostic> {
+        if !self.outputs.post(title, numbers)? {
+            self.print(posted_line(title, numbers).as_bytes());
+        }
+        Ok(())
+    }
+
     fn warn(&mut self, warning: Diagnostic) {
         self.warnings.give(warning);
     }
@@ -44,9 +53,11 @@ impl Rig {
         let displays: Vec<String> =
             self.outputs.displays.iter().map(|path| path.display().to_string()).collect();
         self.outputs.finish()?;
+        let host = self.host_microseconds.map(|each| each * frames as f64);
         let report = json!({
             "frames": frames, "cycles": cycles, "words": words, "readout_us": readout_microseconds,
-            "time_us": cost.microseconds(), "energy_uj": cost.microjoules(), "out_of_range": out_of_range,
+            "host_us": host, "time_us": cost.microseconds() + host.unwrap_or(0.0),
+            "energy_uj": cost.microjoules(), "out_of_range": out_of_range,
             "displays": displays, "warnings": self.warnings.json,
         });
         match (json, self.has_printed) {

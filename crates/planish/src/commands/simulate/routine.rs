@@ -16,6 +16,7 @@ use super::listing::Warnings;
 use super::outputs::Outputs;
 use super::rig::Rig;
 use super::run::fill;
+use super::saved::Savable;
 use super::scenes::Scenes;
 use crate::outcome::{Compiled, Kind};
 
@@ -52,12 +53,19 @@ impl<'a> Run<'a> {
         };
         let (own, registers): (Vec<_>, Vec<_>) = saves.iter().cloned().partition(is_own);
         saves.iter().try_for_each(|save| save.check_as_save(saves))?;
-        let mut outputs = Outputs::new(&registers, &routine.analog, Path::new(""), 1)?;
+        let mut outputs =
+            Outputs::new(&registers, Savable::Registers(&routine.analog), Path::new(""), 1)?;
         outputs.frame_done(&self.array, &[])?;
         own.iter().try_for_each(|save| self.save(save, &read_out))?;
         let mut scenes = Scenes::open(None, self.array.size(), None)?;
         scenes.next_scene()?;
-        let rig = Rig { scenes, outputs, warnings: self.warnings, has_printed: false };
+        let rig = Rig {
+            scenes,
+            outputs,
+            warnings: self.warnings,
+            has_printed: false,
+            host_microseconds: None,
+        };
         rig.finish(self.array.cost(), routine.counts().cycles, json)
     }
 

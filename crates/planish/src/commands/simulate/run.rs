@@ -1,12 +1,13 @@
-//! `planish run`: a listing, a program or a filter on the simulated array.
+//! `planish run`: a listing, a program, a pipeline or a filter on the simulated array.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::MOST_SOURCE_BYTES;
 use planish_filter::Dialect;
 use planish_media::{Frames, is_npy};
+use planish_pipeline::Built;
 use planish_scamp_machine::{AnalogReg, Array, Cost, Listing, NoiseModel, Operand, Size};
 use planish_scamp_sdk::{Program, Setup, register_names};
 
@@ -16,7 +17,9 @@ use super::listing::{LocatedListing, Warnings};
 use super::outputs::Outputs;
 use super::rig::Rig;
 use super::routine::Run;
+use super::saved::Savable;
 use super::scenes::Scenes;
+use crate::commands::pipeline::build;
 use crate::flags::{BankFlags, FilterFlags, FilterSource, SearchFlags};
 use crate::outcome::{Compiled, Outcome};
 use crate::terminal;
@@ -26,16 +29,16 @@ const FILTER_EXTENSIONS: [&str; 4] = ["json", "csv", "tsv", "npy"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A listing, a .cpp program, or a filter file, which is compiled first
+    /// A listing, a .cpp program, or a .pln pipeline or a filter file, which is compiled first
     #[arg(required_unless_present = "kernel")]
     file: Option<PathBuf>,
-    /// What the sensor sees: a PNG or JPEG file, a folder of them, or an .npy picture or stack
+    /// What the sensor sees: a PNG or JPEG file, a folder of them, an .npy picture or stack, or IDX digits
     #[arg(long, value_name = "PHOTO")]
     image: Option<PathBuf>,
     /// Fill a register from a .png or .npy file before the run
     #[arg(long, value_name = "REG=FILE", value_parser = RegisterFile::parse)]
     load: Vec<RegisterFile>,
-    /// Write a register to a .png or .npy file after each frame
+    /// Write a register, a display or a pipeline's output to a .png or .npy file after each frame
     #[arg(long, value_name = "REG=FILE", value_parser = RegisterFile::parse)]
     save: Vec<RegisterFile>,
     /// The error model: none, typical, measured or a model's file
@@ -66,6 +69,8 @@ enum Code {
     Compiled(Listing, Option<AnalogReg>),
     Written(LocatedListing),
     Program(Box<Program>),
+    /// With the names of its outputs.
+    Pipeline(Box<Program>, Box<Built>, Vec<String>),
     Routine(Box<Compiled>),
 }
 
@@ -88,10 +93,22 @@ impl Arguments {
             settings: self.set.clone(),
         };
         let scenes = Scenes::open(self.image.as_deref(), self.size, self.frames)?;
-        let outputs = Outputs::new(&self.save, &names, &self.displays, scenes.total)?;
-        let mut rig = Rig { scenes, outputs, warnings: Warnings::default(), has_printed: false };
+        let outputs = Outputs::new(&self.save, code.savable(&names), &self.displays, scenes.total)?;
+        let mut rig = Rig {
+            scenes,
+            outputs,
+            warnings: Warnings::default(),
+            has_printed: false,
+            host_microseconds: None,
+        };
         let (cost, words) = match &code {
             Code::Program(program) => {
+                program.run(&mut array, &setup, &mut rig).map(|words| (array.cost(), words))?
+            }
+            Code::Pipeline(program, built, _) => {
+                built.warnings.iter().for_each(|warning| rig.warnings.give(warning.clone()));
+                terminal::note(build::cost(built));
+                rig.host_microseconds = Some(built.host.microseconds());
                 program.run(&mut array, &setup, &mut rig).map(|words| (array.cost(), words))?
             }
             Code::Routine(_) => unreachable!("it has run above"),
@@ -115,6 +132,9 @@ impl Arguments {
                 extensions.iter().any(|known| found.eq_ignore_ascii_case(known))
             })
         };
+        if let Some(path) = self.file.as_ref().filter(|path| has(&["pln"], path)) {
+            return self.pipeline(path);
+        }
         if let Some(path) = self
             .file
             .as_ref()
@@ -142,6 +162,15 @@ impl Arguments {
         let input =
             compilation.filter.registers.inputs.first().and_then(|name| listing.register(name));
         Ok(Code::Compiled(listing, input))
+    }
+
+    /// What runs is the very text that `build` writes.
+    fn pipeline(&self, path: &Path) -> Result<Code, Diagnostic> {
+        let (pipeline, built) = build::compile(path, self.size, &self.search)?;
+        let name = format!("the C++ of {}", path.display());
+        let program = Program::parse(&Source::new(name, &built.program.text))?;
+        let outputs = pipeline.outputs.into_iter().map(|(name, _)| name).collect();
+        Ok(Code::Pipeline(program.into(), built.into(), outputs))
     }
 
     fn run_routine(
@@ -207,12 +236,20 @@ pub fn fill(
 }
 
 impl Code {
+    fn savable<'a>(&'a self, registers: &'a [String]) -> Savable<'a> {
+        match self {
+            Self::Pipeline(.., outputs) => Savable::Outputs(outputs),
+            Self::Program(_) => Savable::RegistersAndDisplays(registers),
+            _ => Savable::Registers(registers),
+        }
+    }
+
     fn listing(&self) -> Option<&Listing> {
         match self {
             Self::Compiled(listing, _) | Self::Written(LocatedListing { listing, .. }) => {
                 Some(listing)
             }
-            Self::Program(_) | Self::Routine(_) => None,
+            Self::Program(_) | Self::Pipeline(..) | Self::Routine(_) => None,
         }
     }
 
@@ -224,7 +261,9 @@ impl Code {
         };
         match self {
             Self::Compiled(_, input) => input.filter(is_free),
-            Self::Program(_) | Self::Routine(_) => Some(AnalogReg::General(0)).filter(is_free),
+            Self::Program(_) | Self::Pipeline(..) | Self::Routine(_) => {
+                Some(AnalogReg::General(0)).filter(is_free)
+            }
             Self::Written(LocatedListing { listing, .. }) => {
                 let inputs = read_before_written(listing);
                 let first = inputs

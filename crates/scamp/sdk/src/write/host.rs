@@ -8,6 +8,8 @@ use super::Code;
 const NUMBERS_A_LINE: usize = 20;
 /// The largest weight, and the largest output, of a dense layer.
 const LARGEST_COUNT: f64 = i16::MAX as f64;
+/// Rounded weights can make a sum a little larger than real ones can.
+const ROUNDING_ROOM: f64 = 1.01;
 const MOST_SHIFT: i32 = 30;
 /// Guillard measured 389 us for the 2,300 products of a looped integer network on the chip's host.
 const MICROSECONDS_PER_PRODUCT: f64 = 0.17;
@@ -16,14 +18,25 @@ const MICROSECONDS_PER_STEP: f64 = 0.05;
 
 const DENSE_FUNCTION: &str = "\
 static void dense(const int32_t *input, int inputs, const int16_t *weights, const int32_t *bias,
-                  int shift, int32_t *output, int outputs) {
+                  int shift, int32_t limit, int32_t *output, int outputs) {
     for (int o = 0; o < outputs; o++) {
         int32_t sum = bias[o];
         for (int i = 0; i < inputs; i++) sum += input[i] * *weights++;
         sum >>= shift;
-        output[o] = sum > 32767 ? 32767 : sum < -32767 ? -32767 : sum;
+        output[o] = sum > limit ? limit : sum < -limit ? -limit : sum;
     }
 }";
+
+/// What a dense layer's outputs must hold.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    /// Any value, in 16 bits, which leaves the next layer's weights the other 16.
+    Hidden,
+    /// Values up to this size, in 16 bits. Larger ones are clipped.
+    Within(f64),
+    /// Any value, with all its bits.
+    Last,
+}
 
 /// What the host computes in a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,15 +126,12 @@ fn size(weight: &f32) -> f64 {
 }
 
 impl Dense {
+    /// The function that every layer calls. A file needs it once.
+    pub const FUNCTION: &str = DENSE_FUNCTION;
+
     pub fn identity(length: usize) -> Self {
         let row = |output| (0..length).map(|input| f32::from(input == output)).collect();
         Self { weights: (0..length).map(row).collect(), bias: vec![0.0; length] }
-    }
-
-    /// The function that every layer calls. A file needs it once.
-    pub fn define(globals: &mut Code) {
-        globals.blank_line();
-        globals.host(DENSE_FUNCTION);
     }
 
     /// The most that any output can be.
@@ -132,13 +142,12 @@ impl Dense {
         self.weights.iter().zip(&self.bias).map(of_row).fold(0.0, f64::max)
     }
 
-    /// Adds its tables to `globals` and its call to `code`. Outputs past `largest` are clipped;
-    /// without it, none can be. No sum can overflow.
+    /// Adds its tables to `globals` and its call to `code`. No sum can overflow.
     pub fn write(
         &self,
         input: &Vector,
         name: &str,
-        largest: Option<f64>,
+        reach: Reach,
         globals: &mut Code,
         code: &mut Code,
     ) -> (Vector, HostWork) {
@@ -148,8 +157,10 @@ impl Dense {
         // Half of a sum's range is left for the rounding of its terms.
         let finest = power_over(heaviest / LARGEST_COUNT)
             .max(power_over(bound / f64::from(1 << MOST_SHIFT)));
-        let largest = largest.map_or(bound, |largest| largest.min(bound));
-        let shift = (power_over(largest / LARGEST_COUNT) - finest).clamp(0, MOST_SHIFT - 1);
+        let largest = if let Reach::Within(largest) = reach { largest.min(bound) } else { bound };
+        let coarsest =
+            if let Reach::Last = reach { finest } else { power_over(largest / LARGEST_COUNT) };
+        let shift = (coarsest - finest).clamp(0, MOST_SHIFT - 1);
         let (sum_unit, unit) = (2f64.powi(finest), 2f64.powi(finest + shift));
         let counts = |value: &f32, unit: f64| (f64::from(*value) / unit).round() as i64;
         let weights = self.weights.iter().flatten().map(|w| counts(w, sum_unit / input.unit));
@@ -158,12 +169,21 @@ impl Dense {
         globals.blank_line();
         globals.host(table("int16_t", &weights_name, weights));
         globals.host(table("int32_t", &bias_name, bias));
-        let limit = (bound / unit + 1.0).min(LARGEST_COUNT);
+        let limit = (largest / unit * ROUNDING_ROOM).ceil();
         let output = Vector { name: name.into(), length: outputs, unit, limit };
         output.declare(code);
         code.call(
             "dense",
-            &[&input.name, &input.length, &weights_name, &bias_name, &shift, &name, &outputs],
+            &[
+                &input.name,
+                &input.length,
+                &weights_name,
+                &bias_name,
+                &shift,
+                &limit,
+                &name,
+                &outputs,
+            ],
         );
         (output, HostWork { products: outputs * input.length, steps: outputs })
     }

@@ -9,7 +9,7 @@ mod print;
 mod store;
 
 pub use code::{AsOperand, Code, Pattern, quoted};
-pub use host::{Dense, HostWork, Vector, table};
+pub use host::{Dense, HostWork, Reach, Vector, table};
 
 use store::Store;
 

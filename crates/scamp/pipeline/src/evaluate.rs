@@ -1,0 +1,144 @@
+//! What a pipeline means, in floating point. It shares only the graph with the compiler.
+//!
+//! Nothing is rounded and nothing saturates. Outside the array, images and masks are 0.
+
+use planish_scamp_machine::Size;
+
+use crate::graph::{HostOp, Kind, Node, Offset, Op, Pipeline, Reading, Shape};
+
+/// Runs a pipeline frame by frame. A value is a list: one entry for a number, or one for each
+/// pixel, north row first, with masks as 0 and 1.
+pub struct Evaluator<'a> {
+    pipeline: &'a Pipeline,
+    /// They start at their defaults.
+    pub parameters: Vec<i64>,
+    /// Empty before the first frame.
+    states: Vec<Vec<f64>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(pipeline: &'a Pipeline) -> Self {
+        let parameters = pipeline.parameters.iter().map(|parameter| parameter.default).collect();
+        Self { pipeline, parameters, states: Vec::new() }
+    }
+
+    /// The outputs, in their order, for a scene in -128..127.
+    pub fn frame(&mut self, scene: &[f32]) -> Vec<Vec<f64>> {
+        let mut values: Vec<Vec<f64>> = Vec::new();
+        for node in &self.pipeline.nodes {
+            let operands: Vec<&[f64]> = node.operands.iter().map(|id| &values[*id][..]).collect();
+            let value = match &node.op {
+                Op::Capture => scene.iter().copied().map(f64::from).collect(),
+                Op::State(index) => {
+                    let held = self
+                        .states
+                        .get(*index)
+                        .unwrap_or(&values[self.pipeline.states[*index].initial]);
+                    held.iter().copied().cycle().take(scene.len()).collect()
+                }
+                Op::Read(reading) => read(reading, operands[0], self.pipeline.size),
+                Op::Host(op) => on_host(op, &operands),
+                _ => {
+                    let pixels = if node.kind == Kind::Number { 1 } else { scene.len() };
+                    (0..pixels).map(|pixel| self.at(node, &operands, pixel)).collect()
+                }
+            };
+            values.push(value);
+        }
+        self.states = self.pipeline.states.iter().map(|state| values[state.next].clone()).collect();
+        self.pipeline.outputs.iter().map(|(_, id)| values[*id].clone()).collect()
+    }
+
+    fn at(&self, node: &Node, operands: &[&[f64]], pixel: usize) -> f64 {
+        let Size { width, height } = self.pipeline.size;
+        let (row, column) = (pixel / width, pixel % width);
+        let own = |index: usize| operands[index][pixel % operands[index].len()];
+        let beside = |(east, north): Offset| {
+            let (y, x) = (row as i32 - north, column as i32 + east);
+            match operands[0] {
+                [number] if node.kind == Kind::Number => *number,
+                _ if !(0..height as i32).contains(&y) || !(0..width as i32).contains(&x) => 0.0,
+                plane => plane[y as usize * width + x as usize],
+            }
+        };
+        match &node.op {
+            Op::Literal(value) => *value,
+            Op::Parameter(index) => self.parameters[*index] as f64,
+            Op::Add => own(0) + own(1),
+            Op::Weigh(taps) => taps.iter().map(|(offset, weight)| weight * beside(*offset)).sum(),
+            Op::Abs => own(0).abs(),
+            Op::Max | Op::Or => own(0).max(own(1)),
+            Op::Min | Op::And => own(0).min(own(1)),
+            Op::Select => own(if own(0) == 1.0 { 1 } else { 2 }),
+            Op::Positive => f64::from(own(0) > 0.0),
+            Op::Not => 1.0 - own(0),
+            Op::Neighbours(sides) => {
+                sides.iter().map(|side| beside(side.step())).fold(0.0, f64::max)
+            }
+            Op::Shape(Shape::Rectangle(area)) => area.holds(row, column).into(),
+            Op::Shape(Shape::Grid(step)) => f64::from(row % step == 0 && column % step == 0),
+            Op::Capture | Op::State(_) | Op::Read(_) | Op::Host(_) => {
+                unreachable!("it is made whole")
+            }
+        }
+    }
+}
+
+/// The rows and columns of a scan, which goes row by row from the top right and cannot report
+/// that corner.
+fn events(
+    mask: &[f64],
+    Size { width, height }: Size,
+    most: usize,
+) -> impl Iterator<Item = (usize, usize)> {
+    let places = (0..height).flat_map(move |row| (0..width).rev().map(move |column| (row, column)));
+    let found = places.filter(move |(row, column)| mask[row * width + column] == 1.0).take(most);
+    found.filter(move |place| *place != (0, width - 1))
+}
+
+fn read(reading: &Reading, plane: &[f64], size: Size) -> Vec<f64> {
+    let total: f64 = plane.iter().sum();
+    match reading {
+        Reading::Mean => vec![total / plane.len() as f64],
+        Reading::Count => vec![total],
+        Reading::Any => vec![total.min(1.0)],
+        Reading::Sample { area, step } => {
+            let rows = (area.top..area.top + area.height).step_by(*step);
+            let pixels = rows.flat_map(|row| {
+                (area.left..area.left + area.width)
+                    .step_by(*step)
+                    .map(move |x| row * size.width + x)
+            });
+            pixels.map(|pixel| plane[pixel % plane.len()]).collect()
+        }
+        Reading::Events { most } => {
+            let pairs =
+                events(plane, size, *most).flat_map(|(row, column)| [column as f64, row as f64]);
+            pairs.chain(std::iter::repeat(-1.0)).take(2 * most).collect()
+        }
+        Reading::Bins { bins, most } => (bins.iter())
+            .map(|bin| {
+                events(plane, size, *most).filter(|(row, column)| bin.holds(*row, *column)).count()
+                    as f64
+            })
+            .collect(),
+    }
+}
+
+fn on_host(op: &HostOp, operands: &[&[f64]]) -> Vec<f64> {
+    let input = operands[0];
+    match op {
+        HostOp::Concatenate => operands.concat(),
+        HostOp::Rectify => input.iter().map(|value| value.max(0.0)).collect(),
+        HostOp::Best => vec![
+            (0..input.len()).fold(0, |best, at| if input[at] > input[best] { at } else { best })
+                as f64,
+        ],
+        HostOp::Dense(dense) => (dense.weights.iter().zip(&dense.bias))
+            .map(|(row, bias)| {
+                row.iter().zip(input).map(|(w, x)| f64::from(*w) * x).sum::<f64>()
+                    + f64::from(*bias)
+            })
+            .collect(),
+    }
+}

@@ -1,0 +1,155 @@
+//! A pipeline as a graph of a few kinds of node. Each node comes after its operands.
+
+use planish_base::{Source, Span};
+use planish_scamp_machine::{Direction, Size};
+use planish_scamp_sdk::write::Dense;
+
+/// An index into [`Pipeline::nodes`].
+pub type Id = usize;
+
+/// Pixels to the east and to the north.
+pub type Offset = (i32, i32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// One value on the host. Where an image is wanted, every pixel has it.
+    Number,
+    Image,
+    Mask,
+    /// So many values on the host.
+    Vector(usize),
+}
+
+/// From the picture's top left. It lies within the array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rectangle {
+    pub top: usize,
+    pub left: usize,
+    pub height: usize,
+    pub width: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Rectangle(Rectangle),
+    /// The pixels whose row and column are multiples of this power of two.
+    Grid(usize),
+}
+
+/// What the host reads from an image or a mask.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reading {
+    Mean,
+    Count,
+    Any,
+    /// Every `step`th pixel, row by row.
+    Sample {
+        area: Rectangle,
+        step: usize,
+    },
+    /// The x and y of the first `most` 1s, and then -1.
+    Events {
+        most: usize,
+    },
+    /// How many of the first `most` 1s are in each bin.
+    Bins {
+        bins: Vec<Rectangle>,
+        most: usize,
+    },
+}
+
+/// What the host makes of vectors.
+#[derive(Clone, Debug, PartialEq)]
+pub enum HostOp {
+    Concatenate,
+    Dense(Dense),
+    Rectify,
+    Best,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Literal(f64),
+    Parameter(usize),
+    State(usize),
+    Capture,
+    Add,
+    /// A sum of the operand's neighbours. One tap at the centre scales a number too.
+    Weigh(Vec<(Offset, f64)>),
+    Abs,
+    Max,
+    Min,
+    /// The second operand where the first is 1, and else the third.
+    Select,
+    /// Where the operand is over 0.
+    Positive,
+    Not,
+    And,
+    Or,
+    /// The OR of the neighbours on these sides; outside the array is 0.
+    Neighbours(Vec<Direction>),
+    Shape(Shape),
+    Read(Reading),
+    Host(HostOp),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub operands: Vec<Id>,
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub default: i64,
+    pub least: i64,
+    pub most: i64,
+}
+
+/// A value that is kept from frame to frame.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub name: String,
+    /// The node that reads it, its value in the first frame, and its value in the next.
+    pub node: Id,
+    pub initial: Id,
+    pub next: Id,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    pub source: Source,
+    pub size: Size,
+    pub nodes: Vec<Node>,
+    pub parameters: Vec<Parameter>,
+    pub states: Vec<State>,
+    pub outputs: Vec<(String, Id)>,
+    /// The levels by which rounding a kernel may change a value, if the file says.
+    pub tolerance: Option<f64>,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Number => "a number",
+            Self::Image => "an image",
+            Self::Mask => "a mask",
+            Self::Vector(_) => "a vector",
+        }
+    }
+}
+
+impl Rectangle {
+    pub fn holds(self, row: usize, column: usize) -> bool {
+        (self.top..self.top + self.height).contains(&row)
+            && (self.left..self.left + self.width).contains(&column)
+    }
+
+    /// The rows and the columns that a sample takes.
+    pub fn samples(self, step: usize) -> (usize, usize) {
+        (self.height.div_ceil(step), self.width.div_ceil(step))
+    }
+}

@@ -1,0 +1,213 @@
+//! Expressions, from the loosest operator to the tightest.
+
+use planish_base::lexer::Kind as Token;
+use planish_base::{Diagnostic, Span, closest};
+
+use super::builder::{Term, Value};
+use super::functions::{self, Call};
+use super::{Function, Parser};
+use crate::graph::{Kind, Op};
+
+/// The binary operators of each level.
+const LEVELS: [&[&str]; 6] = [
+    &["or", "|"],
+    &["xor", "^"],
+    &["and", "&"],
+    &[">", "<", ">=", "<=", "==", "!="],
+    &["+", "-"],
+    &["*", "/"],
+];
+/// `not` takes a whole comparison.
+const COMPARISONS: usize = 3;
+/// Tokens and matrix cells that calls and arithmetic may go over again.
+const MOST_WORK: usize = 50_000_000;
+/// What one step of an expression counts for, since it may search the whole graph.
+const WORK_A_STEP: usize = 200;
+
+impl<'a> Parser<'a> {
+    pub(super) fn expression(&mut self) -> Result<Term, Diagnostic> {
+        self.level(0)
+    }
+
+    pub(super) fn spend(&mut self, work: usize) -> Result<(), Diagnostic> {
+        self.work += work;
+        if self.work <= MOST_WORK {
+            return Ok(());
+        }
+        Err(self
+            .cursor
+            .error(self.cursor.previous(), "the pipeline is too long, with its calls written out")
+            .remedy("make it shorter"))
+    }
+
+    fn nested(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<Term, Diagnostic>,
+    ) -> Result<Term, Diagnostic> {
+        self.cursor.descend()?;
+        let term = read(self)?;
+        self.cursor.ascend();
+        Ok(term)
+    }
+
+    fn level(&mut self, level: usize) -> Result<Term, Diagnostic> {
+        let Some(operators) = LEVELS.get(level) else { return self.nested(Self::unary) };
+        let mut left = self.level(level + 1)?;
+        while let Some(operator) = operators.iter().find(|operator| self.cursor.eat(operator)) {
+            if matches!(*operator, "&" | "|") {
+                self.cursor.eat(operator);
+            }
+            let right = self.level(level + 1)?;
+            left = self.binary(operator, &left, &right)?;
+        }
+        Ok(left)
+    }
+
+    fn binary(&mut self, operator: &str, a: &Term, b: &Term) -> Result<Term, Diagnostic> {
+        let (builder, span) = (&mut self.builder, a.span.to(b.span));
+        match operator {
+            "or" | "|" => builder.logic(Op::Or, &[a, b], span),
+            "and" | "&" => builder.logic(Op::And, &[a, b], span),
+            "xor" | "^" => builder.xor(a, b, span),
+            ">" => builder.exceeds(a, b, span),
+            "<" => builder.exceeds(b, a, span),
+            "<=" => {
+                builder.exceeds(a, b, span).and_then(|over| builder.logic(Op::Not, &[&over], span))
+            }
+            ">=" => builder
+                .exceeds(b, a, span)
+                .and_then(|under| builder.logic(Op::Not, &[&under], span)),
+            "+" => builder.add(a, b, span),
+            "-" => builder.subtract(a, b, span),
+            "*" => builder.multiply(a, b, span),
+            "/" => builder.scale(a, builder.constant(b)?.recip(), span),
+            _ => Err(builder
+                .error(span, "analogue values are never exactly equal")
+                .remedy("write `abs(a - b) < 2` for images, or `xor` for masks")),
+        }
+    }
+
+    fn unary(&mut self) -> Result<Term, Diagnostic> {
+        let start = self.cursor.peek().span;
+        let term = if self.cursor.eat("-") {
+            let zero = Term { value: Value::Constant(0.0), span: start };
+            let term = self.nested(Self::unary)?;
+            match self.builder.kind(&term) {
+                Some(Kind::Mask) => self.builder.subtract(&zero, &term, start)?,
+                _ => self.builder.scale(&term, -1.0, start.to(term.span))?,
+            }
+        } else if self.cursor.eat("not") {
+            let term = self.level(COMPARISONS)?;
+            self.builder.logic(Op::Not, &[&term], start.to(term.span))?
+        } else if self.cursor.eat("!") || self.cursor.eat("~") {
+            let term = self.nested(Self::unary)?;
+            self.builder.logic(Op::Not, &[&term], start.to(term.span))?
+        } else {
+            self.primary()?
+        };
+        self.spend(WORK_A_STEP + self.builder.cells(&term))?;
+        Ok(term)
+    }
+
+    fn primary(&mut self) -> Result<Term, Diagnostic> {
+        let span = self.cursor.peek().span;
+        let constant = |value| Term { value: Value::Constant(value), span };
+        if let Some(number) = self.number() {
+            return self.builder.finite(Value::Constant(number), span);
+        }
+        if self.cursor.sees("[") {
+            return self.matrix();
+        }
+        if self.cursor.eat("(") {
+            let value = self.expression()?.value;
+            return Ok(Term { value, span: span.to(self.cursor.expect(")")?) });
+        }
+        match self.cursor.word("a value")?.0 {
+            truth @ ("true" | "false") => {
+                self.builder.exceeds(&constant(f64::from(truth == "true")), &constant(0.0), span)
+            }
+            name if self.cursor.eat("(") => self.call(name, span),
+            name => self.named(name, span),
+        }
+    }
+
+    pub(super) fn number(&mut self) -> Option<f64> {
+        let number = match self.cursor.peek().kind {
+            Token::Integer(whole) => whole as f64,
+            Token::Real(real) => real,
+            _ => return None,
+        };
+        self.cursor.advance();
+        Some(number)
+    }
+
+    pub(super) fn named(&self, name: &str, span: Span) -> Result<Term, Diagnostic> {
+        if let Some(value) = self.names.get(name) {
+            return Ok(Term { value: value.clone(), span });
+        }
+        let mut known: Vec<&str> = self.names.keys().copied().collect();
+        known.sort_unstable();
+        let remedy = match closest(name, known) {
+            _ if functions::names().any(|function| function == name) => {
+                format!("call it, as in `{name}(...)`")
+            }
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "give it a value on an earlier line".into(),
+        };
+        Err(self.cursor.error(span, format!("`{name}` has no value")).remedy(remedy))
+    }
+
+    /// Items between commas, up to and with the closing bracket.
+    pub(super) fn list<T>(
+        &mut self,
+        item: impl Fn(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let mut items = Vec::new();
+        while !self.cursor.eat(")") {
+            items.push(item(self)?);
+            if !self.cursor.eat(",") && !self.cursor.sees(")") {
+                return Err(self.cursor.expected("`,` or `)`"));
+            }
+        }
+        Ok(items)
+    }
+
+    fn call(&mut self, name: &str, start: Span) -> Result<Term, Diagnostic> {
+        let arguments = self.list(Self::expression)?;
+        let span = start.to(self.cursor.previous());
+        // A function sees only those that are defined before it, so none calls itself.
+        match self.functions.get(name).filter(|function| function.end < self.cursor.mark()).cloned()
+        {
+            Some(function) => self.expand(function, arguments, span),
+            None => Call { builder: &mut self.builder, arguments, span }.run(name),
+        }
+    }
+
+    fn expand(
+        &mut self,
+        function: Function<'a>,
+        arguments: Vec<Term>,
+        span: Span,
+    ) -> Result<Term, Diagnostic> {
+        let Function { parameters, body, end, mut scope } = function;
+        if parameters.len() != arguments.len() {
+            let error =
+                self.cursor.error(span, format!("this takes {} arguments", parameters.len()));
+            return Err(error.remedy(format!("give {}", parameters.join(", "))));
+        }
+        let after = self.cursor.mark();
+        self.spend(after - body + scope.len())?;
+        scope.extend(parameters.into_iter().zip(arguments.into_iter().map(|term| term.value)));
+        let outer = std::mem::replace(&mut self.names, scope);
+        self.cursor.rewind(body);
+        let value = self.expression()?.value;
+        if self.cursor.mark() != end {
+            return Err(self.cursor.expected("the end of the line"));
+        }
+        while self.cursor.mark() < after {
+            self.cursor.advance();
+        }
+        self.names = outer;
+        Ok(Term { value, span })
+    }
+}

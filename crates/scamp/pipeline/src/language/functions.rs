@@ -1,0 +1,231 @@
+//! The built-in functions on images and masks.
+
+use std::ops::RangeInclusive;
+
+use planish_base::{Diagnostic, Span, closest};
+use planish_filter::{Tap, limits};
+use planish_scamp_machine::Direction;
+
+use super::builder::{Builder, Term, Value};
+use crate::graph::{HostOp, Kind, Op};
+
+type Outcome = Result<Term, Diagnostic>;
+type Meaning = fn(&mut Call) -> Outcome;
+
+const FARTHEST_SHIFT: i64 = 255;
+const WIDEST_POOL: i64 = 32;
+const MOST_RADIUS: i64 = 32;
+const REACH: i64 = limits::REACH as i64;
+
+/// Each function with its arguments. One with `=` may be left out, and `...` repeats the last.
+const FUNCTIONS: [(&str, &str, Meaning); 25] = [
+    ("capture", "", |call| {
+        call.builder.apply(Op::Capture, &[], (Kind::Image, Kind::Image), call.span)
+    }),
+    ("conv", "image, kernel, spacing = 1", |call| call.convolve()),
+    ("shift", "image or mask, east, north", |call| call.shift()),
+    ("abs", "image", |call| call.abs()),
+    ("relu", "image or vector", |call| call.relu()),
+    ("max", "image, image, ...", |call| call.extreme_of_all(&Op::Max)),
+    ("min", "image, image, ...", |call| call.extreme_of_all(&Op::Min)),
+    ("maxpool", "image, size, spacing = 1", |call| call.extreme_pool(&Op::Max)),
+    ("minpool", "image, size, spacing = 1", |call| call.extreme_pool(&Op::Min)),
+    ("avgpool", "image, size, spacing = 1", |call| call.average_pool()),
+    ("select", "mask, where 1, where 0", |call| {
+        call.builder.select([0, 1, 2].map(|at| &call.arguments[at]), call.span)
+    }),
+    ("dilate", "mask, radius = 1", |call| call.dilate(call.arguments[0].clone())),
+    ("erode", "mask, radius = 1", |call| call.erode()),
+    ("rect", "top, left, height, width", |call| call.rectangle_mask()),
+    ("grid", "step", |call| call.grid()),
+    ("mean", "image", |call| call.mean()),
+    ("sum", "image", |call| call.sum()),
+    ("count", "mask", |call| call.count()),
+    ("any", "mask", |call| call.any()),
+    ("sample", "image, top, left, height, width, step = 1", |call| call.sample()),
+    ("events", "mask, most = 100", |call| call.events()),
+    ("bins", "mask, rectangles, most = 100", |call| call.bins()),
+    ("concat", "vector or number, ...", |call| call.concatenate()),
+    ("dense", "vector, weights, bias = 0", |call| call.dense()),
+    ("argmax", "vector", |call| call.on_vector(HostOp::Best, |_| Kind::Number)),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|(name, ..)| *name)
+}
+
+pub struct Call<'a> {
+    pub builder: &'a mut Builder,
+    pub arguments: Vec<Term>,
+    pub span: Span,
+}
+
+impl Call<'_> {
+    pub fn run(mut self, name: &str) -> Outcome {
+        let Some((_, signature, meaning)) = FUNCTIONS.iter().find(|(known, ..)| *known == name)
+        else {
+            let all = || format!("use one of {}", names().collect::<Vec<_>>().join(", "));
+            let remedy =
+                closest(name, names()).map_or_else(all, |near| format!("did you mean `{near}`?"));
+            return Err(self
+                .builder
+                .error(self.span, format!("there is no function `{name}`"))
+                .remedy(remedy));
+        };
+        let parts = || signature.split_terminator(", ");
+        let least = parts().filter(|part| !part.contains(['=', '.'])).count();
+        let most = if signature.ends_with("...") { usize::MAX } else { parts().count() };
+        if !(least..=most).contains(&self.arguments.len()) {
+            let error = self.builder.error(
+                self.span,
+                format!("`{name}` cannot take {} arguments", self.arguments.len()),
+            );
+            return Err(error.remedy(format!("write {name}({signature})")));
+        }
+        let defaults = parts()
+            .skip(self.arguments.len())
+            .filter_map(|part| part.split_once("= ")?.1.parse().ok());
+        self.arguments
+            .extend(defaults.map(|value| Term { value: Value::Constant(value), span: self.span }));
+        meaning(&mut self)
+    }
+
+    pub(super) fn whole(
+        &self,
+        index: usize,
+        range: RangeInclusive<i64>,
+    ) -> Result<i64, Diagnostic> {
+        self.builder.whole(&self.arguments[index], range)
+    }
+
+    fn convolve(&mut self) -> Outcome {
+        let (rows, spacing) =
+            (self.builder.matrix(&self.arguments[1])?, self.whole(2, 1..=REACH)? as i32);
+        let size = (rows.len(), rows[0].len());
+        if size.0.max(size.1) / 2 * spacing as usize > REACH as usize {
+            let error = self.builder.error(
+                self.arguments[1].span,
+                format!("the kernel reaches over {REACH} pixels from its centre"),
+            );
+            return Err(error.remedy("apply smaller kernels one after another"));
+        }
+        let tap = |at: usize| {
+            let Tap { x, y, .. } = Tap::of_cell(0, (at / size.1, at % size.1), size);
+            ((x * spacing, y * spacing), rows[at / size.1][at % size.1])
+        };
+        self.builder.weigh(&self.arguments[0], (0..size.0 * size.1).map(tap).collect(), self.span)
+    }
+
+    fn shift(&mut self) -> Outcome {
+        let far = -FARTHEST_SHIFT..=FARTHEST_SHIFT;
+        self.shifted(self.arguments[0].clone(), [self.whole(1, far.clone())?, self.whole(2, far)?])
+    }
+
+    /// Each pixel takes the value that is so far east and north of it.
+    fn shifted(&mut self, mut term: Term, mut way: [i64; 2]) -> Outcome {
+        if self.builder.kind(&term) == Some(Kind::Mask) {
+            for (distance, side) in way.into_iter().zip([Direction::East, Direction::North]) {
+                let side = if distance > 0 { side } else { side.opposite() };
+                for _ in 0..distance.abs() {
+                    term = self.builder.logic(Op::Neighbours(vec![side]), &[&term], self.span)?;
+                }
+            }
+            return Ok(term);
+        }
+        while way != [0, 0] {
+            let [east, north] = way.map(|distance| distance.clamp(-REACH, REACH));
+            term =
+                self.builder.weigh(&term, vec![((east as i32, north as i32), 1.0)], self.span)?;
+            way = [way[0] - east, way[1] - north];
+        }
+        Ok(term)
+    }
+
+    fn abs(&mut self) -> Outcome {
+        match self.arguments[0].value {
+            Value::Constant(value) => self.builder.finite(Value::Constant(value.abs()), self.span),
+            _ => self.builder.apply(
+                Op::Abs,
+                &[&self.arguments[0]],
+                (Kind::Image, Kind::Image),
+                self.span,
+            ),
+        }
+    }
+
+    fn relu(&mut self) -> Outcome {
+        if let Some(Kind::Vector(_)) = self.builder.kind(&self.arguments[0]) {
+            return self.on_vector(HostOp::Rectify, Kind::Vector);
+        }
+        self.extreme(
+            &Op::Max,
+            &self.arguments[0].clone(),
+            &Term { value: Value::Constant(0.0), span: self.span },
+        )
+    }
+
+    fn extreme(&mut self, op: &Op, a: &Term, b: &Term) -> Outcome {
+        match (&a.value, &b.value) {
+            (Value::Constant(a), Value::Constant(b)) => self.builder.finite(
+                Value::Constant(if *op == Op::Max { a.max(*b) } else { a.min(*b) }),
+                self.span,
+            ),
+            _ => self.builder.apply(op.clone(), &[a, b], (Kind::Image, Kind::Image), self.span),
+        }
+    }
+
+    fn extreme_of_all(&mut self, op: &Op) -> Outcome {
+        let terms = self.arguments.clone();
+        terms[1..].iter().try_fold(terms[0].clone(), |so_far, term| self.extreme(op, &so_far, term))
+    }
+
+    /// The result for a run of pixels joins that for the next run, so runs double.
+    fn extreme_pool(&mut self, op: &Op) -> Outcome {
+        let (size, spacing) = (self.whole(1, 1..=WIDEST_POOL)?, self.whole(2, 1..=REACH)?);
+        let mut term = self.arguments[0].clone();
+        for way in [[spacing, 0], [0, -spacing]] {
+            let mut run = 1;
+            while run < size {
+                let more = run.min(size - run);
+                let next = self.shifted(term.clone(), way.map(|step| step * more))?;
+                term = self.extreme(op, &term, &next)?;
+                run += more;
+            }
+        }
+        Ok(term)
+    }
+
+    fn average_pool(&mut self) -> Outcome {
+        let size = self.whole(1, 1..=WIDEST_POOL)?;
+        let spacing = self.whole(2, 1..=REACH / (size - 1).max(1))?;
+        let mut term = self.arguments[0].clone();
+        for (east, north) in [(spacing, 0), (0, -spacing)] {
+            let taps =
+                (0..size).map(|at| (((at * east) as i32, (at * north) as i32), 1.0 / size as f64));
+            term = self.builder.weigh(&term, taps.collect(), self.span)?;
+        }
+        Ok(term)
+    }
+
+    /// By a square, a row and a column at a time.
+    fn dilate(&mut self, mut mask: Term) -> Outcome {
+        let radius = self.whole(1, 0..=MOST_RADIUS)?;
+        for side in [Direction::East, Direction::North] {
+            for _ in 0..radius {
+                let beside = self.builder.logic(
+                    Op::Neighbours(vec![side, side.opposite()]),
+                    &[&mask],
+                    self.span,
+                )?;
+                mask = self.builder.logic(Op::Or, &[&mask, &beside], self.span)?;
+            }
+        }
+        Ok(mask)
+    }
+
+    fn erode(&mut self) -> Outcome {
+        let holes = self.builder.logic(Op::Not, &[&self.arguments[0]], self.span)?;
+        let grown = self.dilate(holes)?;
+        self.builder.logic(Op::Not, &[&grown], self.span)
+    }
+}

@@ -1,0 +1,192 @@
+//! Linear forms over values that the program already has.
+
+use std::collections::BTreeMap;
+
+use planish_filter::{Kernel, RealKernel, Tap};
+
+use crate::graph::Offset;
+
+/// An index into a plan's tasks. A task stands for its result too.
+pub type TaskId = usize;
+
+/// Weights smaller than this are what binary floating point leaves of 0.
+const ROUNDING_NOISE: f64 = 1e-10;
+/// A constant is loaded exactly if it has at most this many binary places. Each costs a halving.
+const MOST_EXACT_PLACES: u32 = 6;
+const ROUNDED_PLACES: u32 = 4;
+
+/// The least and the most that a value can be, whatever the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Range {
+    pub const FULL: Self = Self { low: -128.0, high: 127.0 };
+
+    pub fn peak(self) -> f64 {
+        self.low.abs().max(self.high.abs())
+    }
+
+    pub fn hull(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// With `weight` times a value in `other` added.
+    pub fn plus(self, weight: f64, other: Self) -> Self {
+        let (a, b) = (weight * other.low, weight * other.high);
+        Self { low: self.low + a.min(b), high: self.high + a.max(b) }
+    }
+}
+
+fn is_whole(value: f64) -> bool {
+    (value - value.round()).abs() < ROUNDING_NOISE
+}
+
+/// The fewest binary places that hold all of `values`, if at most `most` do.
+pub fn places(values: impl Iterator<Item = f64> + Clone, most: u32) -> Option<u32> {
+    (0..=most).find(|places| values.clone().all(|value| is_whole(value * f64::from(1 << places))))
+}
+
+fn accumulate<K: Ord + Copy>(weights: &mut BTreeMap<K, f64>, key: K, weight: f64) {
+    let total = weights.remove(&key).unwrap_or(0.0) + weight;
+    if total.abs() >= ROUNDING_NOISE {
+        weights.insert(key, total);
+    }
+}
+
+/// A number that the host works out from its whole variables.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scalar {
+    pub weights: BTreeMap<TaskId, f64>,
+    pub constant: f64,
+}
+
+impl Scalar {
+    pub fn of(variable: TaskId, weight: f64, constant: f64) -> Self {
+        Self { weights: [(variable, weight)].into(), constant }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.weights.is_empty() && self.constant.abs() < ROUNDING_NOISE
+    }
+
+    pub fn plus(mut self, factor: f64, other: &Self) -> Self {
+        other
+            .weights
+            .iter()
+            .for_each(|(id, weight)| accumulate(&mut self.weights, *id, factor * weight));
+        Self { constant: self.constant + factor * other.constant, ..self }
+    }
+
+    pub fn times(&self, factor: f64) -> Self {
+        Self::default().plus(factor, self)
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = f64> + Clone {
+        self.weights.values().copied().chain([self.constant])
+    }
+
+    pub fn is_exact(&self) -> bool {
+        places(self.numbers(), MOST_EXACT_PLACES).is_some()
+    }
+
+    /// The binary places with which it goes to the array.
+    pub fn places(&self) -> u32 {
+        places(self.numbers(), MOST_EXACT_PLACES).unwrap_or(ROUNDED_PLACES)
+    }
+
+    pub fn range(&self, of: impl Fn(TaskId) -> Range) -> Range {
+        let start = Range { low: self.constant, high: self.constant };
+        self.weights.iter().fold(start, |range, (id, weight)| range.plus(*weight, of(*id)))
+    }
+}
+
+/// Weighted pixels of images, plus a number. A tap's channel is the task that makes its image.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Form {
+    pub taps: RealKernel,
+    pub constant: Scalar,
+}
+
+impl Form {
+    pub fn of(image: TaskId) -> Self {
+        Self {
+            taps: [(Tap { channel: image, x: 0, y: 0 }, 1.0)].into(),
+            constant: Scalar::default(),
+        }
+    }
+
+    pub fn number(constant: Scalar) -> Self {
+        Self { taps: RealKernel::new(), constant }
+    }
+
+    /// Adds `weight` times `other` as the pixel at `offset` has it.
+    pub fn plus(mut self, (east, north): Offset, weight: f64, other: &Self) -> Self {
+        for (tap, own) in &other.taps {
+            accumulate(
+                &mut self.taps,
+                Tap { x: tap.x + east, y: tap.y + north, ..*tap },
+                weight * own,
+            );
+        }
+        Self { constant: self.constant.plus(weight, &other.constant), ..self }
+    }
+
+    pub fn times(&self, factor: f64) -> Self {
+        Self::default().plus((0, 0), factor, self)
+    }
+
+    /// The image that its taps are, unchanged.
+    pub fn plain_image(&self) -> Option<TaskId> {
+        let first = self.taps.keys().next()?.channel;
+        (self.taps == Self::of(first).taps).then_some(first)
+    }
+
+    pub fn reach(&self) -> i32 {
+        self.taps.keys().map(|tap| tap.x.abs().max(tap.y.abs())).max().unwrap_or(0)
+    }
+
+    /// Of the taps alone.
+    pub fn range(&self, of: impl Fn(TaskId) -> Range) -> Range {
+        self.taps
+            .iter()
+            .fold(Range::default(), |range, (tap, weight)| range.plus(*weight, of(tap.channel)))
+    }
+}
+
+/// The images that `taps` weigh, each once.
+pub fn images<'a>(taps: impl Iterator<Item = &'a Tap>) -> Vec<TaskId> {
+    let mut images: Vec<TaskId> = taps.map(|tap| tap.channel).collect();
+    images.sort_unstable();
+    images.dedup();
+    images
+}
+
+/// Whole weights, in units of two to the minus `depth`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rounded {
+    pub kernel: Kernel,
+    pub depth: u32,
+}
+
+impl Rounded {
+    pub fn new(taps: &RealKernel, depth: u32) -> Self {
+        let whole = taps
+            .iter()
+            .map(|(tap, weight)| (*tap, (weight * f64::from(1 << depth)).round() as i32));
+        Self { kernel: whole.filter(|(_, weight)| *weight != 0).collect(), depth }
+    }
+
+    /// The most by which it differs from `taps`, in levels.
+    pub fn error(&self, taps: &RealKernel, of: impl Fn(TaskId) -> Range) -> f64 {
+        let own = |tap| {
+            f64::from(self.kernel.get(tap).copied().unwrap_or(0)) / f64::from(1 << self.depth)
+        };
+        let differences = taps.iter().map(|(tap, weight)| (*tap, weight - own(tap)));
+        let taps =
+            differences.filter(|(_, difference)| difference.abs() >= ROUNDING_NOISE).collect();
+        Form { taps, constant: Scalar::default() }.range(of).peak()
+    }
+}

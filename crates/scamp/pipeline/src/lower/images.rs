@@ -1,0 +1,215 @@
+//! Images: linear forms, the rounding of their weights, and what is not linear.
+
+use planish_base::{Diagnostic, Span};
+use planish_convolve::ANALOG_LIMIT;
+use planish_filter::limits;
+
+use super::{Lowering, Merging};
+use crate::graph::{Id, Kind, Offset, Op};
+use crate::linear::{Form, Range, Rounded, Scalar, TaskId, images, places};
+use crate::plan::{Bank, Condition, Operand, Test, Work};
+
+/// Kernels merge up to this many taps. A larger one is past what the search sees in its time.
+const MOST_MERGED_TAPS: usize = 225;
+/// The levels by which rounding may change a value, unless the file says.
+const USUAL_TOLERANCE: f64 = 1.0;
+
+impl Lowering<'_> {
+    /// The most images that one sum reads. All of them wait in registers.
+    fn most_inputs(&self) -> usize {
+        if self.merging == Merging::Frugal { 2 } else { 3 }
+    }
+
+    pub(super) fn form(&mut self, id: Id) -> Result<Form, Diagnostic> {
+        if let Some(form) = self.forms.get(&id) {
+            return Ok(form.clone());
+        }
+        let node = &self.pipeline.nodes[id];
+        let mut form = match &node.op {
+            Op::Literal(value) => Form::number(Scalar { constant: *value, ..Scalar::default() }),
+            Op::Add => self.sum(node.operands[0], node.operands[1], node.span)?,
+            Op::Weigh(taps) => self.weighed(node.operands[0], taps)?,
+            _ if node.kind == Kind::Number => Form::number(self.variable(id)?),
+            _ => Form::of(self.nonlinear(id)?),
+        };
+        if self.merging == Merging::Staged && self.uses[id] > 1 {
+            form = self.settled(form, node.span)?;
+        }
+        self.forms.insert(id, form.clone());
+        Ok(form)
+    }
+
+    /// The same form, with its taps made first.
+    fn settled(&mut self, form: Form, span: Span) -> Result<Form, Diagnostic> {
+        let taps = self.linear(&form, span)?.map(Form::of).unwrap_or_default().taps;
+        Ok(Form { taps, ..form })
+    }
+
+    fn sum(&mut self, a: Id, b: Id, span: Span) -> Result<Form, Diagnostic> {
+        let mut parts = [self.form(a)?, self.form(b)?];
+        parts.sort_by_key(|part| std::cmp::Reverse(images(part.taps.keys()).len()));
+        for larger in 0..parts.len() {
+            let taps = || parts.iter().flat_map(|part| part.taps.keys());
+            if images(taps()).len() > self.most_inputs() || taps().count() > limits::TAPS {
+                parts[larger] = self.settled(parts[larger].clone(), span)?;
+            }
+        }
+        let [first, second] = parts;
+        Ok(first.plus((0, 0), 1.0, &second))
+    }
+
+    fn weighed(&mut self, id: Id, taps: &[(Offset, f64)]) -> Result<Form, Diagnostic> {
+        let merged = |inner: &Form| {
+            taps.iter().fold(Form::default(), |sum, (at, weight)| sum.plus(*at, *weight, inner))
+        };
+        let inner = self.form(id)?;
+        let is_product = taps.len() > 1 && inner.taps.len() > 1;
+        let may_merge =
+            self.merging != Merging::Staged && taps.len().max(inner.taps.len()) <= MOST_MERGED_TAPS;
+        if !is_product || may_merge {
+            let form = merged(&inner);
+            if form.reach() <= limits::REACH && (!is_product || form.taps.len() <= MOST_MERGED_TAPS)
+            {
+                return Ok(form);
+            }
+        }
+        Ok(merged(&self.settled(inner, self.pipeline.nodes[id].span)?))
+    }
+
+    /// Exact if that is possible and the file states no tolerance. Also gives the error, in levels.
+    pub(super) fn round(&self, form: &Form) -> (Rounded, f64) {
+        let exact = places(form.taps.values().copied(), limits::DEPTH)
+            .filter(|_| self.pipeline.tolerance.is_none());
+        let tolerance = self.pipeline.tolerance.unwrap_or(USUAL_TOLERANCE);
+        let error = |depth: u32| Rounded::new(&form.taps, depth).error(&form.taps, self.range());
+        let depth = exact
+            .or_else(|| (0..limits::DEPTH).find(|depth| error(*depth) <= tolerance))
+            .unwrap_or(limits::DEPTH);
+        (Rounded::new(&form.taps, depth), error(depth))
+    }
+
+    /// The task that has these weights already, if it may be used again.
+    pub(super) fn existing(&self, rounded: &Rounded) -> Option<TaskId> {
+        let is_it = |work: &Work| matches!(work, Work::Linear(own) if own == rounded);
+        self.plan
+            .tasks
+            .iter()
+            .position(|task| is_it(&task.work))
+            .filter(|_| self.merging != Merging::Frugal)
+    }
+
+    /// The form's taps in a register. `None` if they come to nothing.
+    pub(super) fn linear(&mut self, form: &Form, span: Span) -> Result<Option<TaskId>, Diagnostic> {
+        if form.taps.values().any(|weight| !(0.0..=limits::WEIGHT).contains(&weight.abs())) {
+            return Err(self
+                .error(span, format!("a weight here is over {}", limits::WEIGHT))
+                .remedy("scale it down"));
+        }
+        let (rounded, error) = self.round(form);
+        if error > 0.0 && self.pipeline.tolerance.is_none() {
+            let message = format!(
+                "these weights are rounded to multiples of 1/{}, which can change a value by {error:.2}",
+                1 << rounded.depth
+            );
+            self.warn(
+                span,
+                message,
+                "use powers of two, or accept so many levels with a line such as `tolerance 1`",
+            );
+        }
+        match form.plain_image().or(self.existing(&rounded)) {
+            None if !rounded.kernel.is_empty() => {
+                self.analog(Work::Linear(rounded), form.range(self.range()), span).map(Some)
+            }
+            known => Ok(known),
+        }
+    }
+
+    /// Warns where a value first can leave the range.
+    fn analog(&mut self, work: Work, range: Range, span: Span) -> Result<TaskId, Diagnostic> {
+        let is_outside = |range: Range| range.peak() > ANALOG_LIMIT;
+        let mut images = work
+            .operands()
+            .into_iter()
+            .map(|task| &self.plan.tasks[task])
+            .filter(|task| task.bank == Bank::Analog);
+        if is_outside(range) && !images.any(|task| is_outside(task.range)) {
+            let message = format!(
+                "this can be {:.0} to {:.0}, and the chip saturates outside -128 to 127",
+                range.low, range.high
+            );
+            self.warn(span, message, "scale it down, unless your pictures cannot reach that");
+        }
+        self.push(work, Bank::Analog, range, span)
+    }
+
+    /// The node in a register.
+    pub(super) fn image(&mut self, id: Id) -> Result<TaskId, Diagnostic> {
+        if let Some(task) =
+            self.tasks.get(&(id, false)).filter(|_| self.pipeline.nodes[id].kind == Kind::Image)
+        {
+            return Ok(*task);
+        }
+        let (form, span) = (self.form(id)?, self.pipeline.nodes[id].span);
+        let task = match self.linear(&form, span)? {
+            Some(task) if form.constant.is_zero() => task,
+            taps => {
+                let range = form.range(self.range()).plus(1.0, form.constant.range(self.range()));
+                self.analog(Work::Offset(taps, form.constant), range, span)?
+            }
+        };
+        if self.merging != Merging::Frugal && !form.taps.is_empty() {
+            self.tasks.insert((id, false), task);
+        }
+        Ok(task)
+    }
+
+    /// A number takes no register until it is used.
+    fn operand(&mut self, id: Id) -> Result<(Operand, Range), Diagnostic> {
+        let form = self.form(id)?;
+        if form.taps.is_empty() {
+            let range = form.constant.range(self.range());
+            return Ok((Operand::Number(form.constant), range));
+        }
+        let task = self.image(id)?;
+        Ok((Operand::Task(task), self.range()(task)))
+    }
+
+    fn nonlinear(&mut self, id: Id) -> Result<TaskId, Diagnostic> {
+        let node = &self.pipeline.nodes[id];
+        let (work, range) = match (&node.op, &node.operands[..]) {
+            (Op::State(index), _) => {
+                let initial = self.operand(self.pipeline.states[*index].initial)?.0;
+                (Work::State { index: *index, initial }, Range::FULL)
+            }
+            (Op::Abs, &[inner]) => {
+                let task = self.image(inner)?;
+                (Work::Abs(task), Range { low: 0.0, high: self.range()(task).peak() })
+            }
+            (Op::Select, &[mask, yes, no]) => {
+                let condition = Condition::Mask(self.mask(mask, false)?);
+                let ((yes, one), (no, other)) = (self.operand(yes)?, self.operand(no)?);
+                (Work::Choose { condition, yes, no }, one.hull(other))
+            }
+            (op, &[a, b]) => self.extreme(*op == Op::Max, a, b)?,
+            _ => (Work::Capture, Range::FULL),
+        };
+        self.analog(work, range, node.span)
+    }
+
+    fn extreme(&mut self, is_max: bool, a: Id, b: Id) -> Result<(Work, Range), Diagnostic> {
+        let ((yes, one), (no, other)) = (self.operand(a)?, self.operand(b)?);
+        let mut test = Test { sides: Vec::new(), constant: Scalar::default() };
+        for (operand, negated) in [(&yes, !is_max), (&no, is_max)] {
+            match operand {
+                Operand::Task(task) => test.sides.push((*task, negated)),
+                Operand::Number(number) => {
+                    test.constant = test.constant.plus(if negated { -1.0 } else { 1.0 }, number)
+                }
+            }
+        }
+        let pick = if is_max { f64::max } else { f64::min };
+        let range = Range { low: pick(one.low, other.low), high: pick(one.high, other.high) };
+        Ok((Work::Choose { condition: Condition::Test(test), yes, no }, range))
+    }
+}

@@ -1,0 +1,182 @@
+//! Turns the graph into tasks. Sums, scalings, shifts and convolutions merge into linear forms,
+//! and a form becomes a task only where something else needs it in a register.
+
+mod images;
+mod masks;
+mod thresholds;
+
+use std::collections::HashMap;
+
+use planish_base::{Diagnostic, Span};
+
+use crate::graph::{HostOp, Id, Kind, Op, Pipeline, Reading};
+use crate::linear::{Form, Range, Scalar, TaskId};
+use crate::plan::{Bank, Operand, Plan, Task, Work};
+use crate::regions::Regions;
+
+const MOST_TASKS: usize = 2000;
+/// `scamp5_global_sum_64` adds so many readings, in which 128 stands for 0.
+const READINGS_IN_A_SUM: f64 = 64.0;
+/// What `scamp5_global_count` gives when every pixel is 1.
+const FULL_COUNT: f64 = 4095.0;
+
+/// How far linear operations merge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merging {
+    /// Each linear region is one kernel.
+    Whole,
+    /// A value that is convolved or used twice is made first. A chain of kernels is often shorter so.
+    Staged,
+    /// Sums take few registers, and cheap values are made again for each use.
+    Frugal,
+}
+
+struct Lowering<'a> {
+    pipeline: &'a Pipeline,
+    merging: Merging,
+    regions: &'a Regions,
+    plan: Plan,
+    /// How many nodes and outputs read each node.
+    uses: Vec<usize>,
+    forms: HashMap<Id, Form>,
+    /// The task of a node, or of its negation.
+    tasks: HashMap<(Id, bool), TaskId>,
+}
+
+pub fn lower(pipeline: &Pipeline, merging: Merging, regions: &Regions) -> Result<Plan, Diagnostic> {
+    let mut uses = vec![0; pipeline.nodes.len()];
+    let roots = pipeline
+        .outputs
+        .iter()
+        .map(|output| output.1)
+        .chain(pipeline.states.iter().map(|state| state.next));
+    pipeline
+        .nodes
+        .iter()
+        .flat_map(|node| node.operands.iter().copied())
+        .chain(roots)
+        .for_each(|id| uses[id] += 1);
+    let (plan, forms, tasks) = Default::default();
+    let mut lowering = Lowering { pipeline, merging, regions, plan, uses, forms, tasks };
+    for (index, (_, id)) in pipeline.outputs.iter().enumerate() {
+        let shown = lowering.any(*id)?;
+        lowering.push(
+            Work::Show(index, shown),
+            Bank::Host,
+            Range::default(),
+            pipeline.nodes[*id].span,
+        )?;
+    }
+    lowering.carry_states()?;
+    Ok(lowering.plan)
+}
+
+impl Lowering<'_> {
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(&self.pipeline.source, span)
+    }
+
+    fn warn(&mut self, span: Span, message: String, remedy: &str) {
+        let warning = Diagnostic::warning(message).at(&self.pipeline.source, span).remedy(remedy);
+        if !self.plan.warnings.contains(&warning) {
+            self.plan.warnings.push(warning);
+        }
+    }
+
+    fn push(
+        &mut self,
+        work: Work,
+        bank: Bank,
+        range: Range,
+        span: Span,
+    ) -> Result<TaskId, Diagnostic> {
+        if self.plan.tasks.len() == MOST_TASKS {
+            return Err(self
+                .error(span, format!("the program has over {MOST_TASKS} steps"))
+                .remedy("make it shorter"));
+        }
+        self.plan.tasks.push(Task { work, bank, range, span });
+        Ok(self.plan.tasks.len() - 1)
+    }
+
+    fn range(&self) -> impl Fn(TaskId) -> Range + Copy {
+        |task| self.plan.tasks[task].range
+    }
+
+    /// Only the states that an output depends on are kept.
+    fn carry_states(&mut self) -> Result<(), Diagnostic> {
+        let mut task = 0;
+        while let Some(found) = self.plan.tasks.get(task) {
+            if let Work::State { index, .. } = found.work {
+                let next = self.pipeline.states[index].next;
+                let next = if found.bank == Bank::Bit {
+                    self.mask(next, false)?
+                } else {
+                    self.image(next)?
+                };
+                self.plan.carried.push((task, next));
+            }
+            task += 1;
+        }
+        Ok(())
+    }
+
+    /// A node of any kind.
+    fn any(&mut self, id: Id) -> Result<Operand, Diagnostic> {
+        Ok(match self.pipeline.nodes[id].kind {
+            Kind::Number => Operand::Number(self.form(id)?.constant),
+            Kind::Image => Operand::Task(self.image(id)?),
+            Kind::Mask => Operand::Task(self.mask(id, false)?),
+            Kind::Vector(_) => Operand::Task(self.on_host(id)?),
+        })
+    }
+
+    /// A parameter, a reading or a vector.
+    fn on_host(&mut self, id: Id) -> Result<TaskId, Diagnostic> {
+        if let Some(task) = self.tasks.get(&(id, false)) {
+            return Ok(*task);
+        }
+        let node = &self.pipeline.nodes[id];
+        let (work, low, high) = match &node.op {
+            Op::Parameter(index) => {
+                let parameter = &self.pipeline.parameters[*index];
+                (Work::Parameter(*index), parameter.least as f64, parameter.most as f64)
+            }
+            Op::Read(reading) => {
+                let (read, high) = match reading {
+                    Reading::Mean | Reading::Sample { .. } => {
+                        (self.image(node.operands[0])?, 255.0 * READINGS_IN_A_SUM)
+                    }
+                    Reading::Any => (self.mask(node.operands[0], false)?, 1.0),
+                    _ => (self.mask(node.operands[0], false)?, FULL_COUNT),
+                };
+                (Work::Read(reading.clone(), read), 0.0, high)
+            }
+            Op::Host(op) => {
+                let operands =
+                    node.operands.iter().map(|id| self.any(*id)).collect::<Result<_, _>>()?;
+                let last = match (op, self.pipeline.nodes[node.operands[0]].kind) {
+                    (HostOp::Best, Kind::Vector(length)) => length - 1,
+                    _ => 0,
+                };
+                (Work::Host(op.clone(), operands), 0.0, last as f64)
+            }
+            _ => unreachable!("the other nodes are on the array"),
+        };
+        let task = self.push(work, Bank::Host, Range { low, high }, node.span)?;
+        self.tasks.insert((id, false), task);
+        Ok(task)
+    }
+
+    /// The number that a node on the host stands for.
+    fn variable(&mut self, id: Id) -> Result<Scalar, Diagnostic> {
+        let task = self.on_host(id)?;
+        Ok(match self.pipeline.nodes[id].op {
+            Op::Read(Reading::Mean) => Scalar::of(task, 1.0 / READINGS_IN_A_SUM, Range::FULL.low),
+            Op::Read(Reading::Count) => {
+                Scalar::of(task, self.pipeline.size.pixels() as f64 / FULL_COUNT, 0.0)
+            }
+            _ => Scalar::of(task, 1.0, 0.0),
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! A pipeline as tasks that the chip can do, on as many registers as it likes.
+
+use planish_base::{Diagnostic, Span};
+
+use crate::graph::{HostOp, Reading, Shape};
+use crate::linear::{Range, Rounded, Scalar, TaskId, images};
+
+/// An image in a register, or one number in every pixel.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operand {
+    Task(TaskId),
+    Number(Scalar),
+}
+
+/// Whether a sum is over 0. The bus adds it up, so the sum itself cannot saturate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Test {
+    /// At most two images, each with whether it is negated.
+    pub sides: Vec<(TaskId, bool)>,
+    pub constant: Scalar,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    Mask(TaskId),
+    Test(Test),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    Capture,
+    /// Gives a state its value in the first frame.
+    State {
+        index: usize,
+        initial: Operand,
+    },
+    Linear(Rounded),
+    Offset(Option<TaskId>, Scalar),
+    Abs(TaskId),
+    Choose {
+        condition: Condition,
+        yes: Operand,
+        no: Operand,
+    },
+    Compare {
+        test: Test,
+        negated: bool,
+    },
+    /// An OR or a NOR of up to four masks.
+    Logic {
+        masks: Vec<TaskId>,
+        negated: bool,
+    },
+    /// The sides are a set of [`Direction::bit`](planish_scamp_machine::Direction::bit).
+    Neighbours(TaskId, u16),
+    Shape(Shape),
+    Parameter(usize),
+    Read(Reading, TaskId),
+    Host(HostOp, Vec<Operand>),
+    /// Sends the output with this index to the PC.
+    Show(usize, Operand),
+}
+
+/// Where a task leaves its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bank {
+    Analog,
+    Bit,
+    Host,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    pub work: Work,
+    pub bank: Bank,
+    pub range: Range,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    /// Each comes after its operands.
+    pub tasks: Vec<Task>,
+    /// Each state's task, and the task that gives its next value.
+    pub carried: Vec<(TaskId, TaskId)>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Operand {
+    fn tasks(&self) -> Vec<TaskId> {
+        match self {
+            Self::Task(task) => vec![*task],
+            Self::Number(scalar) => scalar.weights.keys().copied().collect(),
+        }
+    }
+}
+
+impl Test {
+    fn tasks(&self) -> Vec<TaskId> {
+        self.sides.iter().map(|side| side.0).chain(self.constant.weights.keys().copied()).collect()
+    }
+}
+
+impl Work {
+    /// The tasks whose results it reads, each once.
+    pub fn operands(&self) -> Vec<TaskId> {
+        let mut operands = match self {
+            Self::Capture | Self::Shape(_) | Self::Parameter(_) => Vec::new(),
+            Self::State { initial: operand, .. } | Self::Show(_, operand) => operand.tasks(),
+            Self::Linear(rounded) => images(rounded.kernel.keys()),
+            Self::Offset(image, scalar) => {
+                image.iter().chain(scalar.weights.keys()).copied().collect()
+            }
+            Self::Abs(task) | Self::Neighbours(task, _) | Self::Read(_, task) => vec![*task],
+            Self::Choose { condition: Condition::Mask(mask), yes, no } => {
+                [vec![*mask], yes.tasks(), no.tasks()].concat()
+            }
+            Self::Choose { condition: Condition::Test(test), yes, no } => {
+                [test.tasks(), yes.tasks(), no.tasks()].concat()
+            }
+            Self::Compare { test, .. } => test.tasks(),
+            Self::Logic { masks, .. } => masks.clone(),
+            Self::Host(_, operands) => operands.iter().flat_map(Operand::tasks).collect(),
+        };
+        operands.sort_unstable();
+        operands.dedup();
+        operands
+    }
+}

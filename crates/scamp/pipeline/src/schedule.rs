@@ -1,0 +1,97 @@
+//! Puts a plan's tasks in an order that needs few registers.
+
+use crate::linear::TaskId;
+use crate::plan::{Bank, Plan, Work};
+
+struct Scheduler<'a> {
+    plan: &'a Plan,
+    operands: Vec<Vec<TaskId>>,
+    /// The tasks that read each task, and have not been placed.
+    readers: Vec<Vec<TaskId>>,
+    is_placed: Vec<bool>,
+    is_eager: bool,
+    order: Vec<TaskId>,
+}
+
+/// The tasks that the outputs and the states depend on. Each is made when it is first needed, the
+/// most demanding operand first. If `is_eager`, a value's last reader also runs as soon as it can.
+pub fn schedule(plan: &Plan, is_eager: bool) -> Vec<TaskId> {
+    let count = plan.tasks.len();
+    // The registers that each task takes to make, if nothing were shared.
+    let (mut needs, mut all_operands) = (Vec::<usize>::new(), Vec::new());
+    for task in &plan.tasks {
+        let mut operands = task.work.operands();
+        operands.sort_by_key(|operand| std::cmp::Reverse(needs[*operand]));
+        needs.push(
+            operands
+                .iter()
+                .enumerate()
+                .map(|(held, operand)| held + needs[*operand])
+                .max()
+                .unwrap_or(1),
+        );
+        all_operands.push(operands);
+    }
+    let (readers, is_placed) = (vec![Vec::new(); count], vec![false; count]);
+    let mut scheduler = Scheduler {
+        plan,
+        operands: all_operands,
+        readers,
+        is_placed,
+        is_eager: false,
+        order: Vec::new(),
+    };
+    let needed = scheduler.run();
+    if !is_eager {
+        return needed;
+    }
+    for &task in &needed {
+        scheduler.operands[task].iter().for_each(|operand| scheduler.readers[*operand].push(task));
+    }
+    Scheduler { is_placed: vec![false; count], is_eager, ..scheduler }.run()
+}
+
+impl Scheduler<'_> {
+    fn run(&mut self) -> Vec<TaskId> {
+        let tasks = &self.plan.tasks;
+        let of_kind = |is_it: fn(&Work) -> bool| {
+            (0..tasks.len()).filter(move |task| is_it(&tasks[*task].work))
+        };
+        // The picture comes first, so that every frame is exposed for the same time.
+        let first = of_kind(|work| *work == Work::Capture)
+            .chain(of_kind(|work| matches!(work, Work::Show(..))));
+        let roots: Vec<TaskId> = first
+            .chain(self.plan.carried.iter().flat_map(|(state, next)| [*state, *next]))
+            .collect();
+        roots.into_iter().for_each(|root| self.place(root));
+        std::mem::take(&mut self.order)
+    }
+
+    fn place(&mut self, task: TaskId) {
+        for at in 0..self.operands[task].len() {
+            if !self.is_placed[task] {
+                self.place(self.operands[task][at]);
+            }
+        }
+        let mut next = Some(task).filter(|task| !self.is_placed[*task]);
+        while let Some(task) = next {
+            self.is_placed[task] = true;
+            self.order.push(task);
+            self.operands[task]
+                .iter()
+                .for_each(|operand| self.readers[*operand].retain(|reader| *reader != task));
+            next = self.last_reader().filter(|_| self.is_eager);
+        }
+    }
+
+    /// A task that is ready, and after which a register is free.
+    fn last_reader(&self) -> Option<TaskId> {
+        let held =
+            self.order.iter().rev().filter(|task| self.plan.tasks[**task].bank != Bank::Host);
+        held.filter_map(|task| match self.readers[*task][..] {
+            [reader] => Some(reader),
+            _ => None,
+        })
+        .find(|reader| self.operands[*reader].iter().all(|operand| self.is_placed[*operand]))
+    }
+}
