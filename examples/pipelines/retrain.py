@@ -17,6 +17,8 @@ Bytes = NDArray[np.uint8]
 
 MARK = "# retrain.py writes the rest of this file.\n"
 MOVES = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]
+# Only the middle of the array matters, and less is quicker to simulate.
+ARRAY_SIZE = "40x40"
 HIDDEN, CLASSES = 50, 10
 BATCH, RATE, DECAY = 100, 0.01, 0.02
 # Counts are shaken by so many events in training, which stands in for more digits.
@@ -39,6 +41,7 @@ def simulate(planish: str, head: str, digits: Bytes, noise: str) -> Floats:
         (folder / "digits").write_bytes(header + digits.tobytes())
         flags = ["--image", str(folder / "digits"), "--save", f"counts={folder / 'counts.npy'}"]
         command = [planish, "run", str(folder / "head.pln"), "--noise", noise, *flags]
+        command += ["--size", ARRAY_SIZE]
         subprocess.run(command, check=True)
         counts: Floats = np.load(folder / "counts.npy")
     return counts

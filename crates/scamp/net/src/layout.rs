@@ -129,6 +129,11 @@ impl Placement {
         Tile(self.inputs[input].0 | self.outputs[output].along(&self.spread).0)
     }
 
+    /// The output's tile without its summed bits, which outputs that take turns share.
+    pub fn home(&self, output: usize) -> Tile {
+        Tile(self.outputs[output].0 ^ self.outputs[output].along(&self.summed).0)
+    }
+
     /// The summed bits of each turn's outputs.
     pub fn turns(&self) -> Vec<Tile> {
         let mut turns: Vec<Tile> =

@@ -8,6 +8,10 @@ use crate::layout::{Placement, Tile};
 use crate::network::{Convolution, Shape, View, tap_count};
 use crate::quantise::Quantised;
 
+/// The share of the calibration images on which no sum may leave the range. A few values that just
+/// clip do less harm than the noise of halving all of them once more.
+const SHARE_IN_RANGE: f32 = 0.8;
+
 /// One convolution, ready for the array.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -38,7 +42,7 @@ pub fn tour(layer: &Convolution, plane: u32) -> Vec<usize> {
 impl Job<'_> {
     /// What a sum of weights times inputs has been multiplied by, once all planes are added.
     pub fn gain(&self) -> f32 {
-        0.5f32.powi(self.quantised.bits as i32 - 1)
+        0.5f32.powi(self.quantised.planes() as i32 - 1)
     }
 
     /// The digit by which `output` weighs `input` at `tap`.
@@ -47,17 +51,25 @@ impl Job<'_> {
         self.quantised.digit(self.quantised.weights[output][first + tap], plane)
     }
 
-    /// The peaks, if nothing were halved for room: within a tile, after each hop of the sum, and
-    /// with the bias.
-    pub fn peaks(&self, maps: &[Vec<f32>], units: &[f32]) -> Vec<f32> {
-        let largest = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a.max(b)).collect();
-        let of_map = |map: &Vec<f32>| {
+    /// Each output's peaks, if nothing were halved for room: within a tile, after each hop of the
+    /// sum, and with the bias.
+    pub fn peaks(&self, maps: &[Vec<f32>], units: &[f32]) -> Vec<Vec<f32>> {
+        let stored = |map: &Vec<f32>| -> Vec<f32> {
             let planes = map.chunks(self.input.area()).zip(units);
-            let stored: Vec<f32> =
-                planes.flat_map(|(plane, unit)| plane.iter().map(move |x| x / unit)).collect();
-            (0..self.layer.bias.len()).map(|output| self.peaks_of(output, &stored)).reduce(largest)
+            planes.flat_map(|(plane, unit)| plane.iter().map(move |x| x / unit)).collect()
         };
-        maps.par_iter().filter_map(of_map).reduce_with(largest).unwrap_or_default()
+        let maps: Vec<Vec<f32>> = maps.iter().map(stored).collect();
+        let of_output = |output| {
+            let by_image: Vec<Vec<f32>> =
+                maps.iter().map(|map| self.peaks_of(output, map)).collect();
+            let of_stage = |stage: usize| {
+                let mut peaks: Vec<f32> = by_image.iter().map(|peaks| peaks[stage]).collect();
+                let place = (SHARE_IN_RANGE * peaks.len() as f32) as usize;
+                *peaks.select_nth_unstable_by(place, f32::total_cmp).1
+            };
+            (0..by_image[0].len()).map(of_stage).collect()
+        };
+        (0..self.layer.bias.len()).into_par_iter().map(of_output).collect()
     }
 
     fn peaks_of(&self, output: usize, stored: &[f32]) -> Vec<f32> {
@@ -87,7 +99,7 @@ impl Job<'_> {
         let view =
             View { plane: &stored[input * area..][..area], sides: self.input.sides, windows };
         let mut total = vec![0.0; windows[0].outputs * windows[1].outputs];
-        for plane in 0..self.quantised.bits {
+        for plane in 0..self.quantised.planes() {
             total.iter_mut().for_each(|sum| *sum /= 2.0);
             for tap in tour(self.layer, plane) {
                 let digit = self.digit(output, input, tap, plane) as f32;

@@ -5,6 +5,7 @@
 use crate::network::{Convolution, Shape};
 
 pub const MOST_BITS: u32 = 8;
+pub const LARGEST_DIGIT: i32 = 3;
 /// The RMS error of a layer's outputs, as a share of their size, that needs no further bit. Each
 /// bit halves it, and costs one more sweep over the taps.
 const ALLOWED_ERROR: f32 = 0.05;
@@ -107,7 +108,14 @@ impl Quantised {
         result
     }
 
-    /// The digit of `weight` in `plane`: -1, 0 or 1. Few of a weight's digits are not 0.
+    /// The top two digits share a plane. The top one is rare, and a tour of its own would add its
+    /// noise to a total that has just been halved.
+    pub fn planes(&self) -> u32 {
+        (self.bits - 1).max(1)
+    }
+
+    /// The digit of `weight` in `plane`: -1, 0 or 1, or up to [`LARGEST_DIGIT`] either way in the
+    /// last. Few of a weight's digits are not 0.
     pub fn digit(&self, weight: i32, plane: u32) -> i32 {
         let lowest = |rest: i32, planes_above: u32| {
             let sparse = if rest % 2 == 0 { 0 } else { 2 - rest.rem_euclid(4) };
@@ -115,7 +123,7 @@ impl Quantised {
         };
         let rest =
             (0..plane).fold(weight, |rest, low| (rest - lowest(rest, self.bits - 1 - low)) / 2);
-        lowest(rest, self.bits - 1 - plane)
+        if plane + 1 == self.planes() { rest } else { lowest(rest, self.bits - 1 - plane) }
     }
 }
 
@@ -128,8 +136,9 @@ mod tests {
         for bits in 1..=MOST_BITS {
             let layer = Quantised { bits, weights: vec![], steps: vec![], bias: vec![] };
             for weight in 1 - (1 << bits)..1 << bits {
-                let sum: i32 = (0..bits).map(|plane| layer.digit(weight, plane) << plane).sum();
-                assert_eq!(sum, weight);
+                let digits = || (0..layer.planes()).map(|plane| layer.digit(weight, plane));
+                assert_eq!(digits().rev().fold(0, |sum, digit| 2 * sum + digit), weight);
+                assert!(digits().all(|digit| digit.abs() <= LARGEST_DIGIT));
             }
         }
     }

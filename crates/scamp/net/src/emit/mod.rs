@@ -17,7 +17,8 @@ use moves::{MAP, MOVED, RESULT, Routines, SCRATCH};
 use pages::Extent;
 pub use pages::Pages;
 
-/// The largest value that calibration may meet. The rest of the range is for images it has not seen.
+/// The largest value that calibration may meet between layers. The rest of the range is for images
+/// that it has not seen.
 const ROOM: f32 = 112.0;
 /// A map that calibration saw next to nothing of is not doubled more often than this.
 const MOST_DOUBLINGS: i32 = 4;
@@ -157,7 +158,12 @@ impl Emitter {
             origin: outcome.origin,
             spacing: layer.windows.map(|window| window.stride),
             pitch: floor.pitch,
-            units: quantised.steps.iter().map(|step| step / outcome.gain).collect(),
+            units: quantised
+                .steps
+                .iter()
+                .zip(outcome.gains)
+                .map(|(step, gain)| step / gain)
+                .collect(),
             is_signed: true,
         };
         Some(quantised.bits)

@@ -14,7 +14,7 @@ const DISPLAYS_A_ROW: usize = 4;
 
 /// A scan ends at the address (0, 0), so a 1 in that corner is passed over.
 const LIST_EVENTS: &str = "\
-static int list_events(const uint8_t *scan, int most, int last_column, int32_t *places) {
+static void list_events(const uint8_t *scan, int most, int last_column, int32_t *places) {
     int count = 0;
     for (int i = 0; i < most; i++) {
         if (scan[2 * i] == 0 && scan[2 * i + 1] == 0) continue;
@@ -22,14 +22,13 @@ static int list_events(const uint8_t *scan, int most, int last_column, int32_t *
         places[2 * count++ + 1] = scan[2 * i + 1];
     }
     for (int i = 2 * count; i < 2 * most; i++) places[i] = -1;
-    return count;
 }";
 
 const COUNT_IN_BINS: &str = "\
-static void count_in_bins(const int32_t *places, int events, const int16_t *bins, int count, int32_t *totals) {
+static void count_in_bins(const int32_t *places, int most, const int16_t *bins, int count, int32_t *totals) {
     for (int b = 0; b < count; b++, bins += 4) {
         totals[b] = 0;
-        for (int i = 0; i < events; i++) {
+        for (int i = 0; i < most && places[2 * i] >= 0; i++) {
             unsigned down = places[2 * i + 1] - bins[0], across = places[2 * i] - bins[1];
             totals[b] += down < (unsigned)bins[2] && across < (unsigned)bins[3];
         }
@@ -133,13 +132,7 @@ impl Emitter<'_> {
                 totals.declare(self.code());
                 self.code().call(
                     "count_in_bins",
-                    &[
-                        &places,
-                        &format!("{places}_count"),
-                        &format!("{name}_bins"),
-                        &bins.len(),
-                        &name,
-                    ],
+                    &[&places, &most, &format!("{name}_bins"), &bins.len(), &name],
                 );
                 self.result.host += HostWork { products: 0, steps: most * bins.len() };
                 totals
@@ -181,9 +174,7 @@ impl Emitter<'_> {
         self.code().host(format!("static uint8_t {scan}[{}];", 2 * most));
         self.code().call("scamp5_scan_events", &[&register, &scan, &most]);
         places.declare(self.code());
-        self.code().host(format!(
-            "int {name}_count = list_events({scan}, {most}, {last_column}, {name});"
-        ));
+        self.code().call("list_events", &[&scan, &most, &last_column, &name]);
         self.result.host += HostWork { products: 0, steps: most };
         places
     }

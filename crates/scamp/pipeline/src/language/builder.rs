@@ -208,11 +208,14 @@ impl Builder {
         match (&a.value, &b.value) {
             (Value::Constant(a), Value::Constant(b)) => self.finite(Value::Constant(a + b), span),
             (Value::Matrix(a), Value::Matrix(b))
-                if (a.len(), a[0].len()) == (b.len(), b[0].len()) =>
+                if a[0].len() == b[0].len() && [1, a.len()].contains(&b.len()) =>
             {
                 let row =
                     |(a, b): (&Vec<f64>, &Vec<f64>)| a.iter().zip(b).map(|(a, b)| a + b).collect();
-                self.finite(Value::Matrix(Rc::new(a.iter().zip(&**b).map(row).collect())), span)
+                self.finite(
+                    Value::Matrix(Rc::new(a.iter().zip(b.iter().cycle()).map(row).collect())),
+                    span,
+                )
             }
             (Value::Matrix(_), Value::Matrix(_)) => Err(self
                 .error(span, "these matrices differ in size")

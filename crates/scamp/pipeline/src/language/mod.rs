@@ -63,6 +63,8 @@ impl Pipeline {
         let (cursor, builder) = (Cursor::new(source)?, Builder::new(source, size));
         let mut parser =
             Parser { cursor, builder, names: HashMap::new(), functions: HashMap::new(), work: 0 };
+        let sides = [("WIDTH", size.width), ("HEIGHT", size.height)];
+        parser.names.extend(sides.map(|(name, side)| (name, Value::Constant(side as f64))));
         parser.cursor.skip_breaks();
         parser.version()?;
         while parser.cursor.peek().kind != Token::End {

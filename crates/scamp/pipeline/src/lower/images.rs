@@ -16,7 +16,7 @@ const USUAL_TOLERANCE: f64 = 1.0;
 
 impl Lowering<'_> {
     /// The most images that one sum reads. All of them wait in registers.
-    fn most_inputs(&self) -> usize {
+    pub(super) fn most_inputs(&self) -> usize {
         if self.merging == Merging::Frugal { 2 } else { 3 }
     }
 
@@ -47,12 +47,8 @@ impl Lowering<'_> {
 
     fn sum(&mut self, a: Id, b: Id, span: Span) -> Result<Form, Diagnostic> {
         let mut parts = [self.form(a)?, self.form(b)?];
-        parts.sort_by_key(|part| std::cmp::Reverse(images(part.taps.keys()).len()));
-        for larger in 0..parts.len() {
-            let taps = || parts.iter().flat_map(|part| part.taps.keys());
-            if images(taps()).len() > self.most_inputs() || taps().count() > limits::TAPS {
-                parts[larger] = self.settled(parts[larger].clone(), span)?;
-            }
+        if parts.iter().map(|part| part.taps.len()).sum::<usize>() > limits::TAPS {
+            parts = [self.settled(parts[0].clone(), span)?, self.settled(parts[1].clone(), span)?];
         }
         let [first, second] = parts;
         Ok(first.plus((0, 0), 1.0, &second))
@@ -64,8 +60,9 @@ impl Lowering<'_> {
         };
         let inner = self.form(id)?;
         let is_product = taps.len() > 1 && inner.taps.len() > 1;
-        let may_merge =
-            self.merging != Merging::Staged && taps.len().max(inner.taps.len()) <= MOST_MERGED_TAPS;
+        let may_merge = self.merging != Merging::Staged
+            && images(inner.taps.keys()).len() <= self.most_inputs()
+            && taps.len().max(inner.taps.len()) <= MOST_MERGED_TAPS;
         if !is_product || may_merge {
             let form = merged(&inner);
             if form.reach() <= limits::REACH && (!is_product || form.taps.len() <= MOST_MERGED_TAPS)
@@ -117,12 +114,37 @@ impl Lowering<'_> {
                 "use powers of two, or accept so many levels with a line such as `tolerance 1`",
             );
         }
-        match form.plain_image().or(self.existing(&rounded)) {
-            None if !rounded.kernel.is_empty() => {
-                self.analog(Work::Linear(rounded), form.range(self.range()), span).map(Some)
-            }
-            known => Ok(known),
+        match form.plain_image() {
+            None => self.accumulate(&rounded, span),
+            plain => Ok(plain),
         }
+    }
+
+    /// A sum of many images is one running total, which takes in a few at a time.
+    fn accumulate(
+        &mut self,
+        Rounded { kernel, depth }: &Rounded,
+        span: Span,
+    ) -> Result<Option<TaskId>, Diagnostic> {
+        let (mut rest, mut total) = (&images(kernel.keys())[..], None);
+        while !rest.is_empty() {
+            let taken;
+            (taken, rest) =
+                rest.split_at(rest.len().min(self.most_inputs() - total.iter().count()));
+            let own = kernel.iter().filter(|(tap, _)| taken.contains(&tap.channel));
+            let real = own.map(|(tap, weight)| (*tap, f64::from(*weight) / f64::from(1 << depth)));
+            let part = Form { taps: real.collect(), ..Form::default() }.plus(
+                (0, 0),
+                1.0,
+                &total.map(Form::of).unwrap_or_default(),
+            );
+            let rounded = Rounded::new(&part.taps, *depth);
+            total = Some(match self.existing(&rounded) {
+                Some(known) => known,
+                None => self.analog(Work::Linear(rounded), part.range(self.range()), span)?,
+            });
+        }
+        Ok(total)
     }
 
     /// Warns where a value first can leave the range.

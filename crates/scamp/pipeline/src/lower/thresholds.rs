@@ -7,7 +7,7 @@ use planish_scamp_machine::Op;
 
 use super::Lowering;
 use crate::graph::Id;
-use crate::linear::{Form, places};
+use crate::linear::{Form, images, places};
 use crate::plan::Test;
 
 /// A kernel's weights are tried as whole multiples of its smallest one, divided by up to this.
@@ -69,7 +69,11 @@ impl Lowering<'_> {
         let scaled = form.times(factor);
         let (rounded, error) = self.round(&scaled);
         let is_free = scaled.plain_image().or(self.existing(&rounded)).is_some();
-        let kernel = if is_free { 0 } else { self.regions.estimate(&rounded, self.range()) };
+        let kernel = match images(rounded.kernel.keys()).len() {
+            _ if is_free => 0,
+            inputs if inputs <= self.most_inputs() => self.regions.estimate(&rounded, self.range()),
+            inputs => inputs * rounded.depth as usize * Op::Diva.cycles(),
+        };
         let negation = if factor < 0.0 { Op::Neg.cycles() } else { 0 };
         let constant = scaled.constant.places() as usize * Op::Diva.cycles();
         let is_flawed = error > 0.0

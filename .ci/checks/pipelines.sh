@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Pipelines against SciPy, networks against ONNX Runtime, and the written files through gcc.
+set -euo pipefail
+command -v g++ >/dev/null || { apt-get update -qq && apt-get install -qq -y g++; }
+"$PYTHON" -m pip install --quiet --disable-pip-version-check -r .ci/checks/pipelines-requirements.txt
+
+written=$(mktemp -d)
+trap 'rm -r "$written"' EXIT
+"$PYTHON" benchmarks/pipelines/examples.py "$PLANISH" "$SHARED" "$written" --size 40
+"$PYTHON" benchmarks/networks/against_runtime.py "$PLANISH" "$SHARED" "$written"
+g++ -std=c++11 -fsyntax-only -Wall -Werror -I .ci/checks/include "$written"/*.cpp "$written"/*/network.cpp
+gcc -std=c99 -fsyntax-only -Wall -Werror "$written"/*/tail.c

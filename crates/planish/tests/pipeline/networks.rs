@@ -1,0 +1,65 @@
+use serde_json::json;
+
+use crate::Desk;
+
+#[test]
+fn a_pytorch_export_runs_on_the_array_and_reports_each_layer() {
+    let desk = Desk::new().with_digits();
+    let report = desk.report("net digits.onnx --calibrate digits --eval digits --labels labels");
+    let found = ["accuracy", "float_accuracy", "array_convolutions", "dynamic_words"]
+        .map(|key| &report[key]);
+    assert_eq!(found, [&json!(1.0), &json!(1.0), &json!(2), &json!(0)]);
+    let layers = report["layers"].as_array().unwrap();
+    assert_eq!(
+        report["cycles"],
+        layers.iter().map(|layer| layer["cycles"].as_u64().unwrap()).sum::<u64>()
+    );
+    assert_eq!(
+        (&layers[1]["runs_on"], &layers.last().unwrap()["runs_on"]),
+        (&json!("array"), &json!("host"))
+    );
+}
+
+#[test]
+fn the_written_program_reads_a_digit_in_its_window_whatever_else_is_in_view() {
+    let desk = Desk::new().with_digits();
+    let report = desk.report("net digits.onnx -o out");
+    let [top, left] = [0, 1].map(|axis| report["windows"][0][axis].as_u64().unwrap() as usize);
+    let mut scene: Vec<u8> = (0..1 << 16).map(|at| (at * 37 % 251) as u8).collect();
+    for (at, level) in desk.array("digits").values[2 * 784..].iter().enumerate() {
+        scene[(top + at / 28) * 256 + left + at % 28] = *level as u8;
+    }
+    desk.write_idx("scene", &[1, 256, 256], &scene);
+    assert!(desk.planish("run out/network.cpp --image scene").1.ends_with("[class] 7\n"));
+}
+
+#[test]
+fn noise_depends_on_the_seed_and_not_on_the_threads() {
+    let desk = Desk::new().with_digits();
+    desk.write("loud.json", r#"{"version": 1, "random": 9}"#);
+    let outside = |flags| {
+        let words =
+            format!("net digits.onnx --eval digits --labels labels --noise loud.json {flags}");
+        desk.report(&words)["out_of_range"].as_u64().unwrap()
+    };
+    assert_eq!(outside("--threads 1"), outside("--threads 3"));
+    assert_ne!(outside("--seed 1"), outside("--seed 2"));
+}
+
+#[test]
+fn faults_in_the_model_and_the_data_are_named() {
+    let desk = Desk::new().with_digits();
+    let mut model = desk.read("digits.onnx");
+    desk.write("cut.onnx", &model[..model.len() / 2]);
+    let kind = model.windows(6).position(|bytes| bytes == b"\x22\x04Relu").unwrap();
+    model[kind + 2..][..4].copy_from_slice(b"Tanh");
+    desk.write("tanh.onnx", model);
+    desk.write_idx("few", &[2], &[0, 1]);
+    desk.write_idx("large", &[3], &[0, 1, 10]);
+    desk.assert_refused("net cut.onnx", "cut short");
+    desk.assert_refused("net tanh.onnx", "/Relu` (Tanh)");
+    desk.assert_refused("net digits.onnx --eval digits --labels few", "2 labels for 3 images");
+    desk.assert_refused("net digits.onnx --eval digits --labels large", "has 10 classes");
+    desk.assert_refused("net digits.onnx --calibrate labels", "images of 1x28x28");
+    assert_eq!(desk.planish("net digits.onnx --eval digits").0, 2);
+}

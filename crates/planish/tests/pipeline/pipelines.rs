@@ -1,0 +1,50 @@
+use crate::Desk;
+
+#[test]
+fn a_pipeline_and_its_source_file_give_the_same_noisy_frames() {
+    let desk = Desk::new().with_digits();
+    let built = desk.report("build edges.pln -o edges.cpp --size 32");
+    let run = |file, saved| {
+        desk.report(&format!("run {file} --size 32 --image digits --noise typical --set threshold=70 --save edges={saved}"))
+    };
+    let (direct, written) = (run("edges.pln", "a.npy"), run("edges.cpp", "b.npy"));
+    assert_eq!(desk.read("a.npy"), desk.read("b.npy"));
+    assert_eq!((&direct["cycles"], &direct["words"]), (&written["cycles"], &built["words"]));
+    // Row 14 of the upright stroke, which is in columns 15 to 17 of the frame.
+    assert_eq!(
+        desk.array("a.npy").values[32 * (32 + 14) + 13..][..7],
+        [0.0, 1.0, 1.0, 0.0, 1.0, 1.0, 0.0]
+    );
+}
+
+#[test]
+fn analognet2_reads_digits_and_saves_its_outputs_in_bulk() {
+    let desk = Desk::new().with_digits();
+    let report = desk.report(
+        "run analognet2.pln --work 50 --image digits --save counts=c.npy --save digit=d.npy",
+    );
+    assert_eq!(
+        (desk.array("c.npy").shape, desk.array("d.npy").values),
+        (vec![3, 36], vec![0.0, 1.0, 7.0])
+    );
+    assert!(report["host_us"].as_f64() > report["cycles"].as_f64().map(|cycles| cycles / 10.0));
+}
+
+#[test]
+fn numbers_that_are_not_saved_are_printed() {
+    let desk = Desk::new();
+    desk.write("n.pln", "param größe = 3\noutput twice = 2 * größe + 1");
+    assert_eq!(desk.planish("run n.pln --size 8 --set größe=10").1, "[twice] 21\n");
+}
+
+#[test]
+fn a_fault_is_named_and_leaves_the_old_file() {
+    let desk = Desk::new();
+    desk.write("bad.pln", "pipeline 2\n");
+    desk.write("old.cpp", "old");
+    desk.assert_refused("build bad.pln -o old.cpp", "bad.pln:1");
+    assert_eq!(desk.read("old.cpp"), b"old");
+    desk.assert_refused("build edges.pln -o ./edges.pln", "replace its own pipeline");
+    desk.assert_refused("run motion.pln --size 8 --save A=a.png", "no output `A`");
+    desk.assert_refused("run motion.pln --size 8 --save area=a.png", "no picture");
+}

@@ -1,0 +1,318 @@
+//! Compiled pipelines on the simulator, against the floating-point evaluator.
+
+use std::num::NonZeroUsize;
+
+use planish_base::{Budget, Diagnostic, Limit, Source};
+use planish_convolve::Options;
+use planish_pipeline::{Built, Evaluator, Pipeline, build};
+use planish_scamp_machine::{Array, NoiseModel, Size};
+use planish_scamp_sdk::{Frame, Program, Setup};
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+const SIZE: Size = Size { width: 48, height: 40 };
+const FRAMES: usize = 3;
+
+fn compiled(text: &str) -> Result<(Pipeline, Built), Diagnostic> {
+    let pipeline = Pipeline::parse(&Source::new("test.pln", text), SIZE)?;
+    let budget = Budget { threads: NonZeroUsize::MIN, ..Budget::new(Limit::Work(40)) };
+    build(&pipeline, &Options::new(budget)).map(|built| (pipeline, built))
+}
+
+/// Coarse levels, so that comparisons often meet equal values.
+fn scenes() -> Vec<Vec<f32>> {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut level = |_| (random.random_range(-16..16) * 8) as f32;
+    (0..FRAMES).map(|_| (0..SIZE.pixels()).map(&mut level).collect()).collect()
+}
+
+fn simulated(built: &Built, settings: Vec<(String, i64)>) -> Vec<Frame> {
+    let program = Program::parse(&Source::new("test.cpp", &built.program.text)).unwrap();
+    let mut array = Array::new(SIZE, 6, NoiseModel::default(), 0);
+    let setup = Setup { settings, ..Setup::default() };
+    program.record(&mut array, &setup, &mut scenes().into_iter()).unwrap()
+}
+
+/// Gives how many values it compared. Each parameter is set to the top of its range.
+fn assert_agrees(text: &str, (pipeline, built): &(Pipeline, Built), tolerance: f64) -> usize {
+    let mut oracle = Evaluator::new(pipeline);
+    oracle.parameters = pipeline.parameters.iter().map(|one| one.most).collect();
+    let settings = pipeline.parameters.iter().map(|one| (one.name.clone(), one.most)).collect();
+    let mut compared = 0;
+    for ((frame, scene), number) in simulated(built, settings).iter().zip(scenes()).zip(1..) {
+        let is_expected = |warning: &Diagnostic| warning.message().contains("saturate");
+        assert!(frame.warnings.iter().all(is_expected), "{text}\n{:?}", frame.warnings);
+        let margin = built.border * if pipeline.states.is_empty() { 1 } else { number };
+        for ((name, _), expected) in pipeline.outputs.iter().zip(oracle.frame(&scene)) {
+            for (at, found, expected) in pairs(frame, name, &expected, margin) {
+                let context = format!("{name}[{at}] in frame {number}: {found}, not {expected}");
+                assert!(
+                    (found - expected).abs() <= tolerance,
+                    "{context}\n{text}\n{}",
+                    built.program.text
+                );
+                compared += 1;
+            }
+        }
+    }
+    compared
+}
+
+/// The place, the simulated value and the expected one, for all that is away from the border.
+fn pairs(frame: &Frame, name: &str, expected: &[f64], margin: usize) -> Vec<(usize, f64, f64)> {
+    if let Some((_, numbers)) = frame.posts.iter().find(|post| post.0 == name) {
+        assert_eq!(numbers.len(), expected.len());
+        return (0..numbers.len()).map(|at| (at, numbers[at] as f64, expected[at])).collect();
+    }
+    let shown = frame.displays.iter().find(|shown| shown.title == name).unwrap();
+    let is_inside = |at: usize, side: usize| at >= margin && at + margin < side;
+    let inside = (0..SIZE.pixels()).filter(|at| {
+        is_inside(at / SIZE.width, SIZE.height) && is_inside(at % SIZE.width, SIZE.width)
+    });
+    let pair = |at: usize| match f64::from(shown.levels[at]) {
+        level if shown.is_bits => (at, level / 255.0 * 100.0, expected[at] * 100.0),
+        level => (at, level - 128.0, expected[at].clamp(-128.0, 127.0)),
+    };
+    inside.map(pair).collect()
+}
+
+fn check(text: &str, tolerance: f64) -> Built {
+    let result = compiled(text).unwrap_or_else(|error| panic!("{error}"));
+    assert!(assert_agrees(text, &result, tolerance) > 0);
+    result.1
+}
+
+struct Author {
+    random: ChaCha8Rng,
+    images: Vec<String>,
+    masks: Vec<String>,
+}
+
+impl Author {
+    /// A template, with each `I`, `M`, `N`, `S`, `R` and `W` filled in.
+    fn write(&mut self, templates: &[&str], depth: u32) -> String {
+        let template = templates.choose(&mut self.random).unwrap();
+        let part = |letter: char| match letter {
+            'I' => self.image(depth.saturating_sub(1)),
+            'M' => self.mask(depth.saturating_sub(1)),
+            'N' => self.write(&["0", "8", "-24", "2.5", "level", "(-level / 2)", "130"], 0),
+            'S' => self.write(&["-2", "-1", "0", "1"], 0),
+            'R' => self.write(&["1", "2", "3"], 0),
+            'W' => self.write(&["0", "0", "1", "-1", "2", "-3"], 0),
+            other => other.into(),
+        };
+        template.chars().map(part).collect()
+    }
+
+    fn image(&mut self, depth: u32) -> String {
+        if depth == 0 || self.random.random_bool(0.2) {
+            return self.images.choose(&mut self.random).unwrap().clone();
+        }
+        let templates = [
+            "conv(I, [W W W; W W W; W W W] / 4)",
+            "conv(I, [W W] / 2, 2)",
+            "(I + I)",
+            "(I - I)",
+            "(I / 2)",
+            "(3 * I)",
+            "(-I)",
+            "(I + N)",
+            "abs(I)",
+            "relu(I)",
+            "max(I, I)",
+            "min(I, N)",
+            "max(N, I)",
+            "select(M, I, I)",
+            "select(M, N, I)",
+            "(M * I)",
+            "shift(I, S, S)",
+            "maxpool(I, R)",
+            "minpool(I, 2, 2)",
+            "avgpool(I, 2)",
+        ];
+        self.write(&templates, depth)
+    }
+
+    fn mask(&mut self, depth: u32) -> String {
+        if depth == 0 || self.random.random_bool(0.2) {
+            return self.masks.choose(&mut self.random).unwrap().clone();
+        }
+        let templates = [
+            "(I > N)",
+            "(I < N)",
+            "(I >= I)",
+            "(I <= I + N)",
+            "(M and M)",
+            "(M or M or M)",
+            "(M xor M)",
+            "(not M)",
+            "dilate(M)",
+            "erode(M)",
+            "shift(M, S, S)",
+            "select(M, M, M)",
+            "(level > N)",
+        ];
+        self.write(&templates, depth)
+    }
+
+    fn pipeline(seed: u64) -> String {
+        let masks = ["(x > 0)", "grid(2)", "rect(3, 9, 20, 17)"].map(String::from).into();
+        let mut author =
+            Self { random: ChaCha8Rng::seed_from_u64(seed), images: vec!["x".into()], masks };
+        let mut text = "param level = 3 in -9..33\nx = capture()\n".to_owned();
+        let mut ending = String::new();
+        for line in 0..author.random.random_range(2..6) {
+            let is_mask = author.random.random_bool(0.4);
+            let template = if is_mask { "M" } else { "I" };
+            let keyword = *["", "output ", "output ", "state "].choose(&mut author.random).unwrap();
+            text += &format!("{keyword}v{line} = {}\n", author.write(&[template], 3));
+            if is_mask { &mut author.masks } else { &mut author.images }.push(format!("v{line}"));
+            if keyword == "state " {
+                ending += &format!("next v{line} = {}\n", author.write(&[template], 2));
+            }
+        }
+        text + &ending + &author.write(&["output last = I\n", "output last = M\n"], 3)
+    }
+}
+
+#[test]
+fn random_pipelines_give_what_the_evaluator_gives() {
+    let count = std::env::var("PIPELINES").map_or(120, |count| count.parse().unwrap());
+    let (mut fitted, mut compared) = (0, 0);
+    for text in (0..count).map(Author::pipeline) {
+        match compiled(&text) {
+            Ok(result) => {
+                (fitted, compared) = (fitted + 1, compared + assert_agrees(&text, &result, 0.5))
+            }
+            Err(error) => assert!(error.message().contains("registers"), "{text}\n{error}"),
+        }
+    }
+    println!("{fitted} of {count} fitted; {compared} values compared");
+    assert!(fitted * 10 >= count * 9 && compared > 2000 * count as usize);
+}
+
+#[test]
+fn events_bins_samples_and_dense_layers_match() {
+    check(
+        "x = capture(); spots = x > 100
+         output places = events(spots, 300), few = events(spots, 5)
+         output counts = bins(spots, [0 0 10 48; 5 7 20 9], 90)
+         output patch = sample(x / 2, 3, 4, 5, 7, 2), some = any(spots), none = any(x > 127)
+         hidden = relu(dense(concat(counts, some * 3), [0.5 -1 2; -0.25 1.5 0], [1 -2]))
+         output scores = dense(hidden, [1 -1; 0.3 0.7; -2 1]) * 10
+         output best = argmax(scores), joined = concat(hidden, patch, best)",
+        0.6,
+    );
+}
+
+#[test]
+fn means_and_counts_are_close_and_can_steer_the_array() {
+    check("x = capture(); output m = mean(abs(x / 2)), s = sum(x) / 1920, c = count(x > 0)", 1.1);
+    check("x = capture(); output y = select(count(x > 0) > 100, x / 2 - mean(abs(x / 4)), 0)", 1.1);
+}
+
+#[test]
+fn states_change_all_at_once() {
+    check(
+        "state a = capture(); state b = 5; state c = -7; state first = a > 0; state seen = false
+         next a = b; next b = c; next c = a; next seen = seen xor first
+         output a, b, c, seen",
+        0.0,
+    );
+}
+
+#[test]
+fn kernels_of_one_image_are_searched_together_and_a_chain_is_one_region() {
+    let pair = check("x = capture() / 8; output a = conv(x, [1 2 1]), b = conv(x, [1 0 -1])", 0.0);
+    assert_eq!(pair.regions.iter().map(|region| region.kernels).max(), Some(2));
+    let chain = check("output y = conv(shift(capture(), 2, 0) * 2, [1 1]) / 4", 0.0);
+    assert_eq!(chain.regions.len(), 1);
+}
+
+#[test]
+fn a_threshold_takes_a_scaled_kernel_that_is_exact_and_cannot_saturate() {
+    for test in ["conv(capture(), [1 1 1] / 3) > 8.5", "conv(capture(), [5 10 5]) < 200"] {
+        let built = check(&format!("output y = {test}"), 0.0);
+        assert_eq!(built.warnings, []);
+        assert!(simulated(&built, Vec::new()).iter().all(|frame| frame.cost.out_of_range == 0));
+    }
+    let [plain, odd] =
+        ["1", "0.4375"].map(|k| check(&format!("output y = capture() * {k} > 0"), 0.0));
+    assert_eq!(odd.cost.cycles, plain.cost.cycles);
+}
+
+#[test]
+fn rounding_and_saturation_are_warned_of_and_stay_within_the_tolerance() {
+    let text = "output y = conv(capture(), [0.3 0.3 0.3])";
+    assert!(check(text, 1.5).warnings[0].message().contains("rounded"));
+    let loose = check(&format!("tolerance 20\n{text}"), 20.5);
+    assert!(loose.warnings.is_empty() && loose.cost.cycles < check(text, 1.5).cost.cycles);
+    assert!(check("output y = capture() * 2", 0.0).warnings[0].message().contains("-256 to 254"));
+}
+
+#[test]
+fn a_long_pipeline_gets_dynamic_blocks() {
+    let steps = (0..70).map(|at| format!("x = max(x - {at}, shift(x, 0, 0) / 2)\n"));
+    let built = check(&format!("x = capture()\n{}output x", steps.collect::<String>()), 0.5);
+    assert!(built.cost.cycles > 1024 && built.program.recorded_words <= 1024);
+    let steps = (0..40).map(|at| format!("x = abs(x) * {}/64 - x / 4\n", 1 + at));
+    let built = check(&format!("x = capture()\n{}output x", steps.collect::<String>()), 0.5);
+    assert!(built.program.dynamic_words > 0);
+}
+
+#[test]
+fn values_that_cannot_all_be_held_are_made_again() {
+    let masks: String = (0..9).map(|at| format!("m{at} = x > {}\n", at * 8)).collect();
+    let all = |operator| (0..9).map(|at| format!("m{at}")).collect::<Vec<_>>().join(operator);
+    check(
+        &format!("x = capture()\n{masks}output a = {}\noutput b = {}", all(" xor "), all(" and ")),
+        0.0,
+    );
+}
+
+#[test]
+fn faults_name_their_line_and_cause() {
+    let states: String = (0..7).map(|at| format!("state s{at} = {at}; output s{at}; ")).collect();
+    for (line, cause) in [
+        ("output y = imgae", "`imgae` has no value"),
+        ("output y = conv(image, [1 2; 3])", "this row has 1"),
+        ("output y = conv(image, [1 - 2])", "could be arithmetic"),
+        ("output y = image * image", "multiplies only"),
+        ("output y = image and image", "expected a mask"),
+        ("output y = (image > 0) + 1", "found a mask"),
+        ("output y = image / 0", "divides by zero"),
+        ("output y = image == 3", "never exactly equal"),
+        ("output y = erode()", "cannot take 0"),
+        ("output y = rect(0, 0, 41, 1)", "from 1 to 40"),
+        ("output y = image + 1e5", "no image can hold"),
+        ("output y = dense(events(image > 0, 2), [1 2 3])", "4 inputs"),
+        ("state s = 0; s = image", "is a state"),
+        ("next image = 0", "is not a state"),
+        ("fn f(a) = f(a); output y = f(image)", "no function `f`"),
+        ("output image, Image = 3", "called `image` already"),
+        (&format!("output y = {}image", "-".repeat(99)), "nests more than"),
+        (&states, "6 analogue registers"),
+    ] {
+        let error = compiled(&format!("image = capture()\n{line}")).unwrap_err();
+        assert!(error.message().contains(cause) && error.advice().is_some(), "{line}: {error}");
+        assert_eq!(error.line(), Some(2), "{line}");
+    }
+}
+
+#[test]
+fn matrices_mean_the_same_however_they_are_typed() {
+    let texts =
+        ["[1 -2; 0.5 3]", "[[1, -2],\n [1/2, +3],]", "[1 -2 # north\n .5 3\n]", "[1,-2;.5,3;]"];
+    let scene: Vec<f32> =
+        (0..SIZE.pixels()).map(|at| f32::from(at == SIZE.width + 1) * 8.0).collect();
+    for text in texts {
+        let (pipeline, _) = compiled(&format!("output y = conv(capture(), {text} / 8)")).unwrap();
+        let y = &Evaluator::new(&pipeline).frame(&scene)[0];
+        let corner = SIZE.width + 1;
+        assert_eq!(
+            [0, 1, SIZE.width, SIZE.width + 1].map(|at| y[corner + at]),
+            [3.0, 0.5, -2.0, 1.0]
+        );
+    }
+}
