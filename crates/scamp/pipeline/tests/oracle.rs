@@ -224,7 +224,8 @@ fn states_change_all_at_once() {
 
 #[test]
 fn kernels_of_one_image_are_searched_together_and_a_chain_is_one_region() {
-    let pair = check("x = capture() / 8; output a = conv(x, [1 2 1]), b = conv(x, [1 0 -1])", 0.0);
+    let pair =
+        check("x = capture(); output a = conv(x, [1 2 1] / 8), b = conv(x, [1 0 -1] / 8)", 0.0);
     assert_eq!(pair.regions.iter().map(|region| region.kernels).max(), Some(2));
     let chain = check("output y = conv(shift(capture(), 2, 0) * 2, [1 1]) / 4", 0.0);
     assert_eq!(chain.regions.len(), 1);
