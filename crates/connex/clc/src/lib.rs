@@ -8,6 +8,7 @@
 
 mod builtins;
 mod generate;
+mod hoist;
 mod ir;
 mod kernel;
 mod lower;
@@ -33,7 +34,8 @@ fn compile(
     shape: &shape::Shape,
 ) -> Result<generate::Code, Diagnostic> {
     on_deep_stack(|| {
-        let function = lower::lower(units, kernel, shape, lower::Effort::Full)?;
+        let mut function = lower::lower(units, kernel, shape, lower::Effort::Full)?;
+        hoist::hoist_loads(&mut function);
         let demand = generate::Demand::of(&function);
         Ok(generate::generate(function, demand, shape))
     })

@@ -34,6 +34,7 @@ impl Builder {
         draft.blocks.iter_mut().for_each(|block| schedule::fill_slots(block));
         let spill_rows = allocate::assign_registers(&mut draft);
         draft.blocks.iter_mut().for_each(|block| schedule::fill_slots(block));
+        draft.blocks.iter_mut().for_each(schedule::fill_shift_waits);
         Kernel::new(draft, spill_rows)
     }
 }

@@ -32,6 +32,30 @@ pub(super) fn fill_slots(block: &mut [Operation]) {
     }
 }
 
+/// Replaces the `nop`s that wait for a cell shift. Nothing may be moved afterwards.
+pub(super) fn fill_shift_waits(block: &mut Vec<Operation>) {
+    let is_wait =
+        |it: &Operation| it.opcode == Opcode::Nop && it.immediate == Immediate::Literal(0);
+    let (mut slot, mut since_shift) = (0, 0);
+    while slot < block.len() {
+        if block[slot].opcode == Opcode::Ldsh {
+            since_shift = slot + 1;
+        } else if is_wait(&block[slot]) {
+            // What stands in a wait already must stay there.
+            let is_shift =
+                |at: &usize| matches!(block[*at].opcode, Opcode::Cellshl | Opcode::Cellshr);
+            let shift = (since_shift..slot).rfind(is_shift).unwrap_or(since_shift);
+            let mut earlier = (since_shift.max(shift.saturating_sub(REACH))..shift).rev();
+            if let Some(from) = earlier.find(|&from| can_move(block, from, slot)) {
+                block[slot] = block[from];
+                block.remove(from);
+                continue;
+            }
+        }
+        slot += 1;
+    }
+}
+
 /// Whether the operation at `from` may go just before `slot` without opening another hazard.
 fn can_move(block: &[Operation], from: usize, slot: usize) -> bool {
     let filler = &block[from];

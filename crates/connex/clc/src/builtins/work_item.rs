@@ -26,7 +26,14 @@ pub(super) fn named(name: &str) -> Option<Builtin> {
         "get_local_size" => on_groups(query(|it, x| along(it, x[0], 1, Lowerer::local_size))),
         "get_group_id" => on_groups(query(|it, x| along(it, x[0], 0, Lowerer::group_id))),
         "get_num_groups" => on_groups(query(|it, x| along(it, x[0], 1, Lowerer::group_count))),
-        "barrier" => on_groups(needless("v:u")),
+        "barrier" => on_groups(builtin(
+            Domain::Any,
+            "v:u",
+            Meaning::Whole(|it, _| {
+                it.barrier();
+                Ok(Values::new())
+            }),
+        )),
         "mem_fence" | "read_mem_fence" | "write_mem_fence" => needless("v:u"),
         "prefetch" => needless("v:Pz"),
         "wait_group_events" => needless("v:iP"),

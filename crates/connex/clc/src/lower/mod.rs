@@ -5,8 +5,10 @@
 //! is lowered again.
 
 mod calls;
+mod constants;
 mod expressions;
 mod flow;
+mod lane_arrays;
 mod layout;
 mod loops;
 mod operators;
@@ -23,6 +25,7 @@ use crate::shape::Shape;
 use crate::units::{Routine, Units};
 use calls::Frame;
 use flow::{Jump, State};
+use lane_arrays::LaneStore;
 pub(crate) use layout::{kind_of, reinterpret, scalars};
 pub(crate) use operators::{arithmetic, compare, convert, from_truth};
 use storage::Storage;
@@ -58,6 +61,7 @@ pub(crate) struct Lowerer<'a> {
     jumps: Vec<Jump>,
     floor: usize,
     storage: Storage<'a>,
+    last_lane_store: Option<LaneStore>,
     /// The cells that a loop changed when it was last lowered with this many cells.
     changed_cells: FxHashMap<((usize, Span), usize), Vec<usize>>,
     too_long_to_unroll: FxHashSet<(usize, LoopId)>,
@@ -99,6 +103,7 @@ impl<'a> Lowerer<'a> {
             jumps: Vec::new(),
             floor: 0,
             storage: Storage::new(in_memory),
+            last_lane_store: None,
             changed_cells: FxHashMap::default(),
             too_long_to_unroll: FxHashSet::default(),
             steps: 0,

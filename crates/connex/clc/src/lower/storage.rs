@@ -1,12 +1,11 @@
 //! Where variables live, and loads and stores.
 
-use planish_cfront::{self as c, AddressSpace, Initializer, Length, Span, StmtKind, Type, VarId};
+use planish_cfront::{self as c, AddressSpace, Span, Type, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::Frame;
 use super::layout::Layout;
-use super::{Effort, Lowered, Lowerer, Variable, kind_of, scalars};
-use crate::ir::{Effect, Function, Graph, INT, Kind, Op, Region, SIZE, Statement, Value, Values};
+use super::{Lowered, Lowerer, Variable, scalars};
+use crate::ir::{Effect, Function, Graph, Kind, Region, SIZE, Statement, Value, Values};
 use crate::units::Routine;
 
 /// Larger private variables stay in memory, since their values would only be spilled.
@@ -17,7 +16,7 @@ const MOST_PRIVATE_BYTES: u64 = 1 << 16;
 /// The constant region's size, and the largest local variable.
 const MOST_STATIC_BYTES: u64 = 1 << 24;
 
-enum Home {
+pub(super) enum Home {
     /// Private: the first of its cells, and what each holds.
     Cells(usize, Layout),
     /// Local: its number among the arrays whose element `i` is with work-item `i` of the group.
@@ -25,13 +24,13 @@ enum Home {
 }
 
 pub(super) struct Storage<'a> {
-    in_memory: &'a FxHashSet<Variable>,
+    pub in_memory: &'a FxHashSet<Variable>,
     promoted: Vec<(Variable, Home)>,
     pub lane_arrays: Vec<Value>,
     /// The addresses of static variables, and of private ones in memory.
-    placed: FxHashMap<Variable, Value>,
+    pub placed: FxHashMap<Variable, Value>,
     locals: FxHashMap<Routine, Vec<VarId>>,
-    constants: Vec<u8>,
+    pub constants: Vec<u8>,
     local_bytes: u64,
     private_bytes: u64,
 }
@@ -72,13 +71,13 @@ impl<'a> Storage<'a> {
     }
 
     /// The promoted object that `address` is in or near, and the offset from its start.
-    fn object_at(&self, address: i64) -> Option<(&(Variable, Home), i64)> {
+    pub fn object_at(&self, address: i64) -> Option<(&(Variable, Home), i64)> {
         let (Region::Promoted, offset) = Region::of(address) else { return None };
         let object = self.promoted.get((offset / OBJECT_SPACE) as usize)?;
         Some((object, (offset % OBJECT_SPACE) as i64 - OBJECT_SPACE as i64 / 2))
     }
 
-    fn promote(&mut self, variable: Variable, home: Home, graph: &mut Graph) -> Value {
+    pub fn promote(&mut self, variable: Variable, home: Home, graph: &mut Graph) -> Value {
         let offset = self.promoted.len() as u64 * OBJECT_SPACE + OBJECT_SPACE / 2;
         self.promoted.push((variable, home));
         graph.constant(SIZE, Region::Promoted.address(offset))
@@ -86,7 +85,7 @@ impl<'a> Storage<'a> {
 }
 
 /// Makes room for `size` bytes after `end`, and gives their offset.
-fn reserve(end: &mut u64, size: u64, alignment: u64) -> u64 {
+pub(super) fn reserve(end: &mut u64, size: u64, alignment: u64) -> u64 {
     let offset = end.next_multiple_of(alignment);
     *end = offset + size;
     offset
@@ -129,32 +128,6 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Gives the kernel's local arrays that have an element for each work-item their lanes.
-    pub(super) fn promote_local_arrays(&mut self) {
-        if self.effort == Effort::Check || self.shape.strips() > 1 {
-            return;
-        }
-        let program = self.program();
-        for (id, variable) in (0..).map(VarId).zip(&program.variables) {
-            if let Type::Array(element, Length::Fixed(count)) = &variable.ty
-                && program
-                    .opencl
-                    .qualifiers
-                    .get(&id)
-                    .is_some_and(|it| it.space == AddressSpace::Local)
-                && element.is_arithmetic()
-                && *count <= self.shape.group_items() as u64
-                && !self.storage.in_memory.contains(&(self.frame.unit, id))
-            {
-                let (key, home) =
-                    ((self.frame.unit, id), Home::Lanes(self.storage.lane_arrays.len()));
-                self.storage.lane_arrays.push(self.graph.constant(kind_of(element), 0));
-                let address = self.storage.promote(key, home, &mut self.graph);
-                self.storage.placed.insert(key, address);
-            }
-        }
-    }
-
     pub(super) fn address_of(&mut self, id: VarId) -> Lowered<Value> {
         let (program, key) = (self.program(), (self.frame.unit, id));
         if let Some(&known) =
@@ -173,56 +146,7 @@ impl Lowerer<'_> {
             let address = self.in_own_group(first);
             return Ok(*self.storage.placed.entry(key).or_insert(address));
         }
-        let (offset, address) = self.new_constant(size, alignment);
-        self.storage.placed.insert(key, address);
-        let (caller, cells) = (std::mem::take(&mut self.frame), self.state.cells.len());
-        self.frame = Frame { unit: caller.unit, ..Frame::default() };
-        self.initialize_constant(id, offset)?;
-        self.frame = caller;
-        self.state.cells.truncate(cells);
-        Ok(address)
-    }
-
-    fn new_constant(&mut self, size: u64, alignment: u64) -> (usize, Value) {
-        let offset = reserve(&mut (self.storage.constants.len() as u64), size, alignment);
-        self.storage.constants.resize((offset + size) as usize, 0);
-        (offset as usize, self.graph.constant(SIZE, Region::Constant.address(offset)))
-    }
-
-    pub(super) fn string(&mut self, bytes: &[u8]) -> Value {
-        let (offset, address) = self.new_constant(bytes.len() as u64, 1);
-        self.storage.constants[offset..].copy_from_slice(bytes);
-        address
-    }
-
-    fn initialize_constant(&mut self, id: VarId, start: usize) -> Lowered<()> {
-        let program = self.program();
-        let mut startup = program.function(program.startup).body.iter().flatten();
-        let parts: Option<Vec<_>> = startup.find_map(|statement| match &statement.kind {
-            StmtKind::Declare(it, Some(Initializer::Value(value))) if *it == id => {
-                Some(vec![(0, value)])
-            }
-            StmtKind::Declare(it, Some(Initializer::Parts(parts))) if *it == id => {
-                Some(parts.iter().map(|(offset, part)| (*offset, part)).collect())
-            }
-            _ => None,
-        });
-        for (outer, part) in parts.into_iter().flatten() {
-            for ((inner, kind), value) in
-                scalars(self, &part.ty, part.span)?.into_iter().zip(self.value(part)?)
-            {
-                let Some(known) = self.graph.as_constant(value) else {
-                    return self.fail(
-                        part.span,
-                        "this is not a constant",
-                        "use literals and macros",
-                    );
-                };
-                let (at, size) = (start + (outer + inner) as usize, usize::from(kind.bits / 8));
-                self.storage.constants[at..at + size].copy_from_slice(&known.to_le_bytes()[..size]);
-            }
-        }
-        Ok(())
+        self.place_constant(id, size, alignment)
     }
 
     /// Ends the life of what a promoted variable holds, so that no loop carries it.
@@ -269,67 +193,17 @@ impl Lowerer<'_> {
         (self.graph.kind(*self.state.cells.get(cell)?).bits == kind.bits).then_some(cell)
     }
 
-    /// The lane array that `address` leads into, and the index as a value plus a constant.
-    fn lane_element(&self, address: Value, kind: Kind) -> Option<(usize, Option<Value>, i64)> {
-        let size = i64::from(kind.bits / 8);
-        let (base, index) = match self.graph.op(address) {
-            Op::Offset(base, index, scale) if scale == size => (base, Some(index)),
-            _ => (address, None),
-        };
-        match self.storage.object_at(self.graph.as_constant(base)?)? {
-            (&(_, Home::Lanes(array)), offset) if offset % size == 0 => (self
-                .graph
-                .kind(self.storage.lane_arrays[array])
-                .bits
-                == kind.bits)
-                .then_some((array, index, offset / size)),
-            _ => None,
-        }
-    }
-
-    /// The lane array, and how far from each lane the element is that it asks for.
-    fn neighbour(&mut self, address: Value, kind: Kind) -> Option<(usize, i64)> {
-        let (array, index, constant) = self.lane_element(address, kind)?;
-        let own = self.place_in_group();
-        Some((array, self.graph.distance_from(index?, own)? + constant))
-    }
-
-    fn known_constant(&self, address: Value, kind: Kind) -> Option<i64> {
-        let (Region::Constant, offset) = Region::of(self.graph.as_constant(address)?) else {
-            return None;
-        };
-        let bytes =
-            self.storage.constants.get(offset as usize..)?.get(..usize::from(kind.bits / 8))?;
-        Some(crate::ir::from_bytes(kind, bytes))
-    }
-
     pub fn load(&mut self, address: Value, kind: Kind) -> Value {
         let value = if let Some(cell) = self.cell(address, kind) {
             self.state.cells[cell]
         } else if let Some(known) = self.known_constant(address, kind) {
             self.graph.constant(kind, known)
-        } else if let Some((array, distance)) = self.neighbour(address, kind) {
-            self.graph.rotate(self.storage.lane_arrays[array], distance)
-        } else if let (Some((array, None, index)), 1) =
-            (self.lane_element(address, kind), self.shape.groups)
-        {
-            self.broadcast(self.storage.lane_arrays[array], index)
+        } else if let Some(value) = self.load_from_lanes(address, kind) {
+            value
         } else {
             self.define(kind, |result| Effect::Load { result, address })
         };
         self.graph.convert(value, kind)
-    }
-
-    /// The value of one lane in all, by way of a sum.
-    fn broadcast(&mut self, value: Value, lane: i64) -> Value {
-        let own = self.graph.lane();
-        let (wanted, zero) = (self.graph.literal(own, lane), self.graph.literal(value, 0));
-        let is_source = self.graph.equal(own, wanted);
-        let (value, position) = (self.graph.select(is_source, value, zero), self.graph.len());
-        let result = self.graph.leaf(if self.graph.kind(value).bits > 32 { SIZE } else { INT });
-        let effect = Effect::Sum { result: Some(result), value };
-        self.body.push(Statement { effect, guard: Value::TRUE, position });
-        result
     }
 
     pub fn store(&mut self, address: Value, value: Value, span: Span) -> Lowered<()> {
@@ -338,10 +212,7 @@ impl Lowerer<'_> {
             self.state.cells[cell] =
                 self.graph.convert(value, self.graph.kind(self.state.cells[cell]));
         } else if let Some((array, distance)) = self.neighbour(address, kind) {
-            let (old, guard) = (self.storage.lane_arrays[array], self.guard());
-            let value = self.graph.convert(value, self.graph.kind(old));
-            let [value, guard] = [value, guard].map(|it| self.graph.rotate(it, -distance));
-            self.storage.lane_arrays[array] = self.graph.select(guard, value, old);
+            self.store_in_lanes(array, distance, value);
         } else if self.known_constant(address, kind).is_some() {
             return self.fail(span, "`__constant` memory cannot be written", "use a buffer");
         } else {

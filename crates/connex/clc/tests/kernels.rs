@@ -1,0 +1,236 @@
+//! Kernels run on the simulator, against PoCL's results, plain Rust and hand-written assembly.
+
+use std::path::Path;
+
+use planish_base::{Diagnostic, Source};
+use planish_connex_clc::*;
+use planish_connex_machine::{Config, Listing, Machine, Vasile, Vectorised};
+
+const EXAMPLES: &str = "../../../examples/connex/opencl";
+const COUNT: usize = 1024;
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+fn build(text: &str) -> Result<Vec<Kernel>, Diagnostic> {
+    link(vec![Unit::compile(&Source::new("test.cl", text), &BuildOptions::default())?])
+}
+
+fn lanes(count: usize) -> Config {
+    Config::new(count, None).unwrap()
+}
+
+fn vasile() -> Config {
+    lanes(128).with_vasile(Some(Vasile::default()))
+}
+
+/// The numbers of `inputs` in benchmarks/connex/opencl/devices.py.
+fn numbers(first: usize, count: usize) -> Vec<i16> {
+    let hash = |index: usize| {
+        let mixed = (index as u32 + 1).wrapping_mul(2654435761);
+        ((mixed ^ mixed >> 15).wrapping_mul(2246822519) >> 13) as i16
+    };
+    (first..first + count).map(hash).collect()
+}
+
+fn bytes(values: &[i16]) -> Vec<u8> {
+    values.iter().flat_map(|it| it.to_le_bytes()).collect()
+}
+
+fn range(global: &[usize], local: &[usize]) -> WorkRange {
+    let pad = |sizes: &[usize]| [0, 1, 2].map(|at| sizes.get(at).copied().unwrap_or(1));
+    WorkRange { dimensions: global.len(), offset: [0; 3], global: pad(global), local: pad(local) }
+}
+
+fn range_in(text: &str) -> WorkRange {
+    let header =
+        text.lines().next().unwrap().strip_prefix("// global:").unwrap_or("1024 local: 128");
+    let sizes =
+        |part: &str| part.split_whitespace().map(|it| it.parse().unwrap()).collect::<Vec<_>>();
+    let (global, local) = header.split_once("local:").unwrap();
+    range(&sizes(global), &sizes(local))
+}
+
+fn buffer(number: usize) -> Argument {
+    Argument::Buffer(Some((number, 0)))
+}
+
+fn int(value: usize) -> Argument {
+    Argument::Value((value as i32).to_le_bytes().into())
+}
+
+/// Runs `run(a, b, out, n)`.
+fn run(
+    text: &str,
+    range: WorkRange,
+    count: usize,
+    config: Config,
+) -> Result<(Vec<i16>, Outcome), Diagnostic> {
+    let mut memory =
+        [numbers(0, count), numbers(count, count), vec![0; count]].map(|it| bytes(&it));
+    let (arguments, buffers) = (
+        vec![buffer(0), buffer(1), buffer(2), int(count)],
+        memory.iter_mut().map(|it| &mut it[..]).collect(),
+    );
+    let outcome = build(text)?[0].launch(Launch { range, arguments, buffers }, config)?;
+    Ok((memory[2].as_chunks().0.iter().map(|&it| i16::from_le_bytes(it)).collect(), outcome))
+}
+
+fn kernel(body: &str) -> String {
+    format!(
+        "kernel void run(global const short *a, global const short *b, global short *out, int n) {{\n{body}\n}}"
+    )
+}
+
+fn run_body(body: &str, range: WorkRange) -> (Vec<i16>, Outcome) {
+    run(&kernel(body), range, COUNT, lanes(128)).unwrap()
+}
+
+fn crc32(data: &[u8]) -> u32 {
+    let step = |crc: u32, _| crc >> 1 ^ (0xEDB8_8320 * (crc & 1));
+    !data.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step))
+}
+
+#[test]
+fn kernels_give_pocls_results_on_every_array() {
+    // As benchmarks/connex/opencl/against_pocl.py prints them.
+    let checksums = [
+        ("tests/kernels", "atomics", 0x28927ac3),
+        ("tests/kernels", "floats", 0x986a7dd3),
+        ("tests/kernels", "local_scan", 0x616b6531),
+        ("tests/kernels", "structures", 0xe6019282),
+        ("tests/kernels", "tiled_matmul", 0xdb22c777),
+        ("tests/kernels", "vectors", 0xc7e932bd),
+        (EXAMPLES, "blend_half", 0x64458296),
+        (EXAMPLES, "centre_reduce", 0xe3ae323d),
+        (EXAMPLES, "odd_even_sort", 0x0208ea23),
+        (EXAMPLES, "saxpy_float", 0xe4e7a373),
+        (EXAMPLES, "ssd", 0x2431b577),
+    ];
+    for (folder, name, checksum) in checksums {
+        let text = read(&format!("{folder}/{name}.cl"));
+        for config in [lanes(64), lanes(256), vasile()] {
+            let (out, outcome) = run(&text, range_in(&text), COUNT, config).unwrap();
+            assert_eq!(crc32(&bytes(&out)), checksum, "{name} on {config:?}");
+            assert!(outcome.stray_store.is_none());
+        }
+    }
+}
+
+#[test]
+fn every_work_item_of_an_odd_range_with_an_offset_runs_once() {
+    let index = "size_t i = get_global_id(0) - 70000 + 7 * (get_global_id(1) - 2 + 9 * (get_global_id(2) - 3));";
+    let range = WorkRange { offset: [70000, 2, 3], ..range(&[7, 9, 10], &[7, 3, 2]) };
+    let (plain, _) = run_body(&format!("{index} out[i] += i + 1;"), range);
+    let (grouped, _) =
+        run_body(&format!("{index} out[i] += 10 * get_group_id(2) + get_local_id(1);"), range);
+    let expected = |value: fn(i16) -> i16| {
+        (0..COUNT as i16).map(|i| if i < 630 { value(i) } else { 0 }).collect::<Vec<_>>()
+    };
+    assert_eq!(plain, expected(|i| i + 1));
+    assert_eq!(grouped, expected(|i| 10 * (i / 126) + i / 7 % 3));
+}
+
+#[test]
+fn arithmetic_on_arguments_alone_still_runs_on_the_array() {
+    let body =
+        "uint x = 1; for (int k = 0; k < n; k++) x = x * n + 12345; out[get_global_id(0)] = x;";
+    let (out, outcome) = run_body(body, range(&[128], &[128]));
+    assert_eq!(
+        out[0],
+        (0..COUNT).fold(1_u32, |x, _| x.wrapping_mul(1024).wrapping_add(12345)) as i16
+    );
+    assert!(outcome.usage.instructions > 3 * COUNT as u64);
+}
+
+#[test]
+fn reduce_as_a_statement_reports_each_groups_sum_over_the_lanes_that_call_it() {
+    let body = "short x = a[get_global_id(0)]; if (n < 0) reduce(x); if (x & 1) reduce(x * 3);";
+    let odd = |group: &[i16]| group.iter().filter(|&x| x & 1 != 0).map(|&x| 3 * i64::from(x)).sum();
+    let expected: Vec<i64> = numbers(0, 1000).chunks(200).map(odd).collect();
+    assert_eq!(run_body(body, range(&[1000], &[200])).1.sums, expected);
+}
+
+#[test]
+fn printf_formats_numbers_vectors_and_strings() {
+    let body = r#"int i = get_global_id(0); if (i) printf("%03d|%-3s|%.2f|%v2hlx%%\n", i, "a", i / 4.0f, (int2)(i, 255));"#;
+    let printed = run_body(body, range(&[3], &[1])).1.printed;
+    assert_eq!(String::from_utf8(printed).unwrap(), "001|a  |0.25|1,ff%\n002|a  |0.50|2,ff%\n");
+}
+
+#[test]
+fn a_store_past_a_buffer_is_dropped_and_reported_at_its_line() {
+    let (out, outcome) = run_body(
+        "int i = get_global_id(0);\nout[i + 1] = a[i - 1] * 0 + 7;",
+        range(&[COUNT], &[1]),
+    );
+    assert_eq!((out[0], out[COUNT - 1]), (0, 7));
+    assert_eq!(outcome.stray_store.unwrap().line(), Some(3));
+}
+
+#[test]
+fn what_the_array_lacks_fails_the_build_at_its_line() {
+    let cases = [
+        ("double x;", "`double`"),
+        ("double4 x;", "`double`"),
+        ("sampler_t s;", "samplers"),
+        ("back: goto back;", "cannot go back"),
+        ("run(a, b, out, n);", "recursive"),
+        ("void other(void); other();", "never defined"),
+        ("int row[n];", "variable length"),
+        ("out[0] = tgamma(1.0f);", "not declared"),
+        ("out[0] = reduce(1.0f);", "does not take"),
+        ("a[0] = 1;", "cannot be assigned"),
+        ("int4 v = (int4)(1, 2);", "4 components"),
+        ("int2 v = (int2)1 + (short2)1;", "does not apply"),
+        ("if (n) goto in; while (a[n]) { in: n++; }", "into a loop"),
+    ];
+    for (line, cause) in cases {
+        let error = build(&kernel(line)).err().unwrap_or_else(|| panic!("{line} builds"));
+        assert!(error.message().contains(cause) && error.line() == Some(2), "{line}: {error}");
+    }
+}
+
+/// The rows after the example's assembly has run on `data`, and its cycles.
+fn by_hand(name: &str, data: &[i16], result_rows: usize) -> (Vec<i16>, u64) {
+    let listing =
+        Listing::parse(&Source::new(name, &read(&format!("{EXAMPLES}/{name}.s")))).unwrap();
+    let mut machine = Machine::<Vectorised>::new(lanes(128));
+    machine.write_rows(0, &data.iter().map(|&it| it as u16).collect::<Vec<_>>()).unwrap();
+    machine.run(&listing.code).unwrap();
+    let rows = machine.read_rows(0, result_rows).unwrap().iter().map(|&it| it as i16).collect();
+    (rows, machine.usage().cycles(lanes(128)))
+}
+
+#[test]
+fn sort_and_ssd_take_at_most_five_percent_more_cycles_than_hand_written_code() {
+    for (name, count, inputs) in [("odd_even_sort", 128, 1), ("ssd", COUNT, 2)] {
+        let (expected, cycles) = by_hand(name, &numbers(0, inputs * count), count / 128);
+        let text = read(&format!("{EXAMPLES}/{name}.cl"));
+        let (out, outcome) = run(&text, range(&[count], &[128]), count, lanes(128)).unwrap();
+        assert_eq!(out, expected);
+        assert!(
+            outcome.usage.cycles(lanes(128)) * 100 <= cycles * 105,
+            "{name}: {outcome:?}, {cycles}"
+        );
+    }
+}
+
+#[test]
+fn ssd_of_all_pairs_on_vasile_is_within_five_percent_of_free_switches() {
+    let (a, b) = (numbers(0, 20 * 128), numbers(9000, 500 * 128));
+    let (mut left, mut right) = (bytes(&a), bytes(&b));
+    let (arguments, buffers) =
+        (vec![buffer(0), int(20), buffer(1), int(500)], vec![&mut left[..], &mut right[..]]);
+    let launch = Launch { range: range(&[128], &[128]), arguments, buffers };
+    let outcome = build(&read(&format!("{EXAMPLES}/pairs/ssd.cl"))).unwrap()[0]
+        .launch(launch, vasile())
+        .unwrap();
+    let square = |(x, y): (&i16, &i16)| i64::from(x.wrapping_sub(*y).wrapping_pow(2));
+    let sums =
+        a.chunks(128).flat_map(|x| b.chunks(128).map(move |y| x.iter().zip(y).map(square).sum()));
+    assert_eq!(outcome.sums, sums.collect::<Vec<i64>>());
+    let clocked = outcome.usage.clocked;
+    assert!(Vasile::default().time(clocked) * 100 <= clocked.periods * 105, "{:?}", outcome.usage);
+}
