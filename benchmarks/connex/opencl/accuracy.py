@@ -87,7 +87,9 @@ def main() -> None:
             given = [x.astype(float), y.astype(float)][: 1 + call.count(",")]
             error = errors(found, reference(*given))
         at, cycles = error.argmax(), (event.profile.end - event.profile.start) / 10 / (COUNT / 128)
-        print(f"{call:12} {error[at]:5.2f} ulp at {x[at]:.9g}, {y[at]:.9g}; {cycles:.0f} cycles a row")
+        print(
+            f"{call:12} {error[at]:5.2f} ulp at {x[at]:.9g}, {y[at]:.9g}; {cycles:.0f} cycles a row"
+        )
         failures += [call] if error[at] > bound else []
     if failures:
         raise SystemExit(f"past their bounds: {', '.join(failures)}")

@@ -54,7 +54,9 @@ def against_hand(planish: str, folder: Path, name: str, count: int, buffers: int
     hand = json.loads(subprocess.check_output(command))
     assert [value for row in hand["read"] for value in row["values"]] == run.out.tolist()
     cycles = (run.event.profile.end - run.event.profile.start) // 10
-    print(f"| `{name}` | {count} | {cycles:,} | {hand['cycles']:,} | {cycles / hand['cycles']:.3f} |")
+    print(
+        f"| `{name}` | {count} | {cycles:,} | {hand['cycles']:,} | {cycles / hand['cycles']:.3f} |"
+    )
 
 
 def on_vasile(folder: Path) -> None:

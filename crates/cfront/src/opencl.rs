@@ -1,6 +1,6 @@
 //! What OpenCL C says of a program beyond C: kernels, address spaces and generic built-ins.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{FunctionId, VarId};
 use crate::types::{Signature, Type};
@@ -41,6 +41,8 @@ pub struct Kernel {
     pub function: FunctionId,
     /// Its `reqd_work_group_size`.
     pub required_group: Option<[u64; 3]>,
+    /// Each of its attributes, without spaces.
+    pub attributes: Vec<String>,
 }
 
 /// Empty in the other dialects. `__local` and `__constant` variables have static storage.
@@ -48,6 +50,8 @@ pub struct Kernel {
 pub struct OpenClFacts {
     /// The kernels, in the order of their first declarations.
     pub kernels: Vec<Kernel>,
+    /// The `static` and `inline` functions, which other units do not see.
+    pub internal: FxHashSet<FunctionId>,
     /// The qualifiers of each declared variable and parameter.
     pub qualifiers: FxHashMap<VarId, Qualifiers>,
 }

@@ -105,7 +105,7 @@ impl Parser {
                 id
             }
         };
-        self.note_kernel(id, specifiers, declarator)?;
+        self.note_function(id, specifiers, declarator)?;
         self.finish_function(id, specifiers, declarator, &signature, parameters)
     }
 

@@ -171,7 +171,7 @@ impl Preprocessor<'_> {
 
     /// Whether the branch that `directive` starts is taken.
     fn test(&mut self, directive: &Token, line: &[Token]) -> Result<bool, Diagnostic> {
-        let is_defined = line.first().map(|name| self.macros.contains_key(&name.text));
+        let is_defined = line.first().map(|name| self.is_defined(&name.text));
         let result = match &*directive.text {
             "else" => Some(true),
             "ifdef" | "elifdef" => is_defined,
@@ -182,6 +182,10 @@ impl Preprocessor<'_> {
             let error = self.sources.error(directive.span, "this condition cannot be evaluated");
             error.remedy("use integers, macros and `defined(NAME)`, and do not divide by zero")
         })
+    }
+
+    fn is_defined(&self, name: &str) -> bool {
+        self.macros.contains_key(name) || matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__")
     }
 
     /// Replaces each `defined NAME` and `defined(NAME)` with 0 or 1.
@@ -196,7 +200,7 @@ impl Preprocessor<'_> {
                 [] => (None, line),
             };
             if let Some(name) = name.filter(|_| token.is("defined")) {
-                let value = if self.macros.contains_key(&name.text) { "1" } else { "0" };
+                let value = if self.is_defined(&name.text) { "1" } else { "0" };
                 resolved.push(Token::new(TokenKind::Number, value, token.span));
                 line = rest;
             } else {

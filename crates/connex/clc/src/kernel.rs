@@ -49,6 +49,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// The only work-group that it runs with, if it names one.
     pub required_group: Option<[usize; 3]>,
+    /// Its attributes, with spaces between them.
+    pub attributes: String,
     units: Arc<Units>,
     routine: Routine,
     needs: Needs,
@@ -59,6 +61,7 @@ pub struct Kernel {
 pub fn link(units: Vec<Unit>) -> Result<Vec<Kernel>, Diagnostic> {
     let units = Arc::new(Units(units));
     crate::on_deep_stack(|| {
+        units.check_single_definitions()?;
         let mut kernels: Vec<Kernel> = Vec::new();
         for unit in 0..units.0.len() {
             for declared in &units.program(unit).opencl.kernels {
@@ -71,8 +74,7 @@ pub fn link(units: Vec<Unit>) -> Result<Vec<Kernel>, Diagnostic> {
                     let message = format!("there are two kernels called `{}`", function.name);
                     return Err(units.error((unit, function.span), message).remedy("rename one"));
                 }
-                let required_group = declared.required_group.map(|it| it.map(|size| size as usize));
-                kernels.push(Kernel::new(&units, routine, required_group)?);
+                kernels.push(Kernel::new(&units, routine, declared)?);
             }
         }
         Ok(kernels)
@@ -108,14 +110,22 @@ impl Kernel {
     fn new(
         units: &Arc<Units>,
         routine: Routine,
-        required_group: Option<[usize; 3]>,
+        declared: &planish_cfront::Kernel,
     ) -> Result<Self, Diagnostic> {
         let (parameters, needs) = (parameters(units, routine)?, survey(units, routine)?);
         let items = [TRIAL_LANES, 1, 1];
         let trial = WorkRange { dimensions: 3, offset: [0; 3], global: items, local: items };
         lower(units, routine, &Shape::new(&trial, &needs, TRIAL_LANES), Effort::Check)?;
-        let (name, code) = (units.function(routine).name.clone(), Mutex::default());
-        Ok(Self { name, parameters, required_group, units: units.clone(), routine, needs, code })
+        Ok(Self {
+            name: units.function(routine).name.clone(),
+            parameters,
+            required_group: declared.required_group.map(|it| it.map(|size| size as usize)),
+            attributes: declared.attributes.join(" "),
+            units: units.clone(),
+            routine,
+            needs,
+            code: Mutex::default(),
+        })
     }
 
     /// The bytes of its `__local` variables.

@@ -26,6 +26,8 @@ pub use units::{BuildOptions, Unit};
 
 /// The stack that the limits on nesting and on calls need. It is only touched as it is used.
 const STACK_BYTES: usize = 256 << 20;
+/// With more spills than this, too little of a board's local store is left to cache memory.
+const MOST_SPILL_ROWS: usize = 768;
 
 /// The passes, for one kernel in one shape.
 fn compile(
@@ -33,11 +35,15 @@ fn compile(
     kernel: units::Routine,
     shape: &shape::Shape,
 ) -> Result<generate::Code, Diagnostic> {
-    on_deep_stack(|| {
-        let mut function = lower::lower(units, kernel, shape, lower::Effort::Full)?;
+    let attempt = |effort| {
+        let mut function = lower::lower(units, kernel, shape, effort)?;
         hoist::hoist_loads(&mut function);
         let demand = generate::Demand::of(&function);
         Ok(generate::generate(function, demand, shape))
+    };
+    on_deep_stack(|| match attempt(lower::Effort::Full) {
+        Ok(code) if code.kernel.spill_rows <= MOST_SPILL_ROWS => Ok(code),
+        _ => attempt(lower::Effort::Frugal),
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use planish_base::{Diagnostic, Source};
 use planish_cfront::{Dialect, Function, FunctionId, Header, Options, Program, Span, Type};
+use rustc_hash::FxHashMap;
 
 use crate::builtins;
 
@@ -91,27 +92,47 @@ impl Units {
 
     /// The body that a call of `declared` runs, unless it is a built-in.
     pub fn definition(&self, declared: Routine) -> Option<Routine> {
-        let Function { name, body, signature, .. } = self.function(declared);
-        if body.is_some() {
-            return Some(declared);
+        let function = self.function(declared);
+        if function.body.is_some() || declared.unit == LIBRARY_UNIT {
+            return function.body.is_some().then_some(declared);
         }
-        // Each unit numbers its structures, so pointers and structures are taken to agree.
-        let agree = |(a, b): (&Type, &Type)| match (a, b) {
-            (Type::Pointer(_), Type::Pointer(_)) | (Type::Record(_), Type::Record(_)) => true,
-            _ => a == b,
-        };
-        let found =
-            (0..self.0.len()).filter(|&it| it != declared.unit && declared.unit != LIBRARY_UNIT);
-        found
-            .filter_map(|unit| {
-                Some(Routine { unit, function: self.program(unit).find_function(name)? })
-            })
-            .find(|&it| {
-                let other = &self.function(it).signature;
-                other.parameters.len() == signature.parameters.len()
-                    && other.parameters.iter().zip(&signature.parameters).all(agree)
-                    && agree((&other.result, &signature.result))
-            })
+        self.exported()
+            .find(|&it| it.unit != declared.unit && are_alike(self.function(it), function))
+    }
+
+    /// The functions that all units see.
+    fn exported(&self) -> impl Iterator<Item = Routine> {
+        self.0.iter().enumerate().flat_map(|(unit, Unit(program))| {
+            let is_exported = |id: &FunctionId| {
+                *id != program.startup
+                    && program.function(*id).body.is_some()
+                    && !program.opencl.internal.contains(id)
+            };
+            (0..program.functions.len())
+                .map(FunctionId)
+                .filter(is_exported)
+                .map(move |function| Routine { unit, function })
+        })
+    }
+
+    pub fn check_single_definitions(&self) -> Result<(), Diagnostic> {
+        let mut earlier: FxHashMap<&str, Vec<Routine>> = FxHashMap::default();
+        for routine in self.exported() {
+            let function = self.function(routine);
+            let namesakes = earlier.entry(&function.name).or_default();
+            if namesakes
+                .iter()
+                .any(|&it| it.unit != routine.unit && are_alike(self.function(it), function))
+            {
+                let message =
+                    format!("`{}` is defined in two of the linked programs", function.name);
+                return Err(self
+                    .error((routine.unit, function.span), message)
+                    .remedy("make one `static`"));
+            }
+            namesakes.push(routine);
+        }
+        Ok(())
     }
 
     /// The library's function for the built-in `name`.
@@ -122,4 +143,17 @@ impl Units {
     pub fn error(&self, (unit, span): (usize, Span), message: impl Into<String>) -> Diagnostic {
         self.program(unit).sources.error(span, message)
     }
+}
+
+/// Each unit numbers its own structures, so pointers and structures are taken to agree.
+fn are_alike(a: &Function, b: &Function) -> bool {
+    let agree = |(a, b): (&Type, &Type)| match (a, b) {
+        (Type::Pointer(_), Type::Pointer(_)) | (Type::Record(_), Type::Record(_)) => true,
+        _ => a == b,
+    };
+    let (first, second) = (&a.signature, &b.signature);
+    a.name == b.name
+        && first.parameters.len() == second.parameters.len()
+        && first.parameters.iter().zip(&second.parameters).all(agree)
+        && agree((&first.result, &second.result))
 }

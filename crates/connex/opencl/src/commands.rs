@@ -3,13 +3,13 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use opencl_sys::*;
-use planish_base::Diagnostic;
+use planish_base::{Diagnostic, Severity};
 use planish_connex_machine::Picoseconds;
 
 use crate::event::Event;
 use crate::ffi::status;
-use crate::lock;
 use crate::objects::Shared;
+use crate::{Checked, lock, require};
 
 /// The right to touch buffers, with the simulated time.
 pub struct DeviceTurn(MutexGuard<'static, Picoseconds>);
@@ -19,7 +19,8 @@ pub struct DeviceTurn(MutexGuard<'static, Picoseconds>);
 pub struct Done {
     pub time: Picoseconds,
     pub sums: Vec<i64>,
-    pub failure: Option<Diagnostic>,
+    /// The command has failed, unless this is nothing or a warning.
+    pub report: Option<Diagnostic>,
 }
 
 pub type Work = Box<dyn FnMut(&mut DeviceTurn) -> Done + Send>;
@@ -73,16 +74,14 @@ pub fn run_ready() {
     PROGRESS.notify_all();
 }
 
-fn run(event: &Event, work: &mut Work) -> crate::Checked {
+fn run(event: &Event, work: &mut Work) -> Checked {
     let mut turn = DeviceTurn(lock(&CLOCK));
     let (start, done) = (*turn.0, work(&mut turn));
     *turn.0 += done.time;
     drop(turn);
     event.record(start, start + done.time, done.sums);
-    done.failure.map_or(Ok(()), |failure| {
-        event.context.report(&failure);
-        Err(CL_OUT_OF_RESOURCES)
-    })
+    let report = done.report.inspect(|report| event.context.report(report));
+    require(report.is_none_or(|it| it.severity() == Severity::Warning), CL_OUT_OF_RESOURCES)
 }
 
 /// Also gives whether an event that it waits for has failed.

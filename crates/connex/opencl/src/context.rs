@@ -42,7 +42,7 @@ impl Context {
         Ok(Self { properties: properties.read(2 * pairs.len() + 1), notify, user_data })
     }
 
-    /// Tells the host program why a command failed: by its callback, or else on standard error.
+    /// Tells the host program what went wrong in a command: by its callback, or else on standard error.
     pub fn report(&self, error: &Diagnostic) {
         match (self.notify, CString::new(error.to_string())) {
             (Some(notify), Ok(text)) => notify(text.as_ptr(), std::ptr::null(), 0, self.user_data),

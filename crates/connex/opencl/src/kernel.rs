@@ -138,11 +138,7 @@ pub extern "C" fn get_info(
             CL_KERNEL_REFERENCE_COUNT => reference_count(handle),
             CL_KERNEL_CONTEXT => Info::of(kernel.program.context.handle),
             CL_KERNEL_PROGRAM => Info::of(kernel.program.handle),
-            CL_KERNEL_ATTRIBUTES => {
-                let attribute =
-                    |[x, y, z]: [usize; 3]| format!("reqd_work_group_size({x},{y},{z})");
-                Info::text(kernel.code().required_group.map(attribute).unwrap_or_default())
-            }
+            CL_KERNEL_ATTRIBUTES => Info::text(&kernel.code().attributes),
             _ => return Err(CL_INVALID_VALUE),
         })
     })

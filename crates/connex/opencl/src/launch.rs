@@ -95,7 +95,7 @@ fn submit(
             .launch(Launch { range, arguments: arguments.clone(), buffers }, settings.config)
         {
             Ok(outcome) => finished(&kernel.code().name, outcome, settings),
-            Err(error) => Done { failure: Some(error), ..Done::default() },
+            Err(error) => Done { report: Some(error), ..Done::default() },
         }
     })
 }
@@ -113,7 +113,7 @@ fn finished(name: &str, outcome: Outcome, settings: &Settings) -> Done {
         object["host_operations"] = json!(host_operations);
         note(object);
     }
-    Done { time: usage.time(config), sums, failure: stray_store }
+    Done { time: usage.time(config), sums, report: stray_store }
 }
 
 fn kernel_for(request: &Request, kernel: Handle) -> Checked<Shared<Kernel>> {

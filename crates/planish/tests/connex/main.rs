@@ -3,6 +3,7 @@
 mod assembly;
 mod programs;
 mod sparse;
+mod vasile;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

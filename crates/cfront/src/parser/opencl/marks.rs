@@ -13,11 +13,13 @@ const DEFAULT_ALIGNMENT: u64 = 16;
 pub(in crate::parser) struct Marks {
     pub space: Option<AddressSpace>,
     pub is_kernel: bool,
+    pub is_inline: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
     pub is_packed: bool,
     pub alignment: u64,
     pub required_group: Option<[u64; 3]>,
+    pub attributes: Vec<String>,
     /// The name that stood for the type.
     pub type_name: Option<Name>,
 }
@@ -58,8 +60,9 @@ impl Parser {
     /// Reads a qualifier or attribute that matters to OpenCL, if one comes next.
     pub(in crate::parser) fn mark(&mut self) -> Parsed<bool> {
         let word = self.peek().text.clone();
-        match word.trim_matches('_') {
+        match word.strip_prefix("__").map_or(&*word, |rest| rest.trim_end_matches('_')) {
             "attribute" if word.starts_with('_') => return self.attributes().map(|()| true),
+            "inline" => self.marks.is_inline = true,
             "restrict" => self.marks.is_restrict = true,
             "volatile" => self.marks.is_volatile = true,
             bare if self.mark_starts_at(0) => {
@@ -76,7 +79,13 @@ impl Parser {
         self.advance();
         self.expect("(")?;
         self.expect("(")?;
-        self.list(")", |parser| parser.nested(Self::one_attribute))?;
+        self.list(")", |parser| {
+            let start = parser.position;
+            parser.nested(Self::one_attribute)?;
+            let words = parser.tokens[start..parser.position].iter().map(|token| &*token.text);
+            parser.marks.attributes.push(words.collect());
+            Ok(())
+        })?;
         self.expect(")")
     }
 

@@ -94,7 +94,8 @@ impl Parser {
         };
         let qualifiers = Qualifiers {
             space,
-            is_const: specifiers.is_const || space == AddressSpace::Constant,
+            is_const: (specifiers.is_const && !specifiers.ty.is_pointer())
+                || space == AddressSpace::Constant,
             is_restrict: declarator.marks.is_restrict,
             is_volatile: specifiers.marks.is_volatile,
             type_name: base + &stars.collect::<String>(),
@@ -110,12 +111,17 @@ impl Parser {
         !place.ty.is_pointer() && qualifiers.is_some_and(|it| it.is_const)
     }
 
-    pub(super) fn note_kernel(
+    pub(super) fn note_function(
         &mut self,
         function: FunctionId,
         specifiers: &Specifiers,
         declarator: &Declarator,
     ) -> Parsed<()> {
+        if self.is_opencl
+            && (specifiers.storage == StorageClass::Static || specifiers.marks.is_inline)
+        {
+            self.program.opencl.internal.insert(function);
+        }
         if !specifiers.marks.is_kernel && !declarator.marks.is_kernel {
             return Ok(());
         }
@@ -123,10 +129,11 @@ impl Parser {
             return self.fail(declarator.span, "a kernel returns a value", "make it `void`");
         }
         let required_group = specifiers.marks.required_group.or(declarator.marks.required_group);
+        let attributes = [&specifiers.marks.attributes[..], &declarator.marks.attributes].concat();
         let kernels = &mut self.program.opencl.kernels;
         match kernels.iter_mut().find(|kernel| kernel.function == function) {
             Some(known) => known.required_group = known.required_group.or(required_group),
-            None => kernels.push(Kernel { function, required_group }),
+            None => kernels.push(Kernel { function, required_group, attributes }),
         }
         Ok(())
     }

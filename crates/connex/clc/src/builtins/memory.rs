@@ -135,6 +135,18 @@ fn atomic(lowerer: &mut Lowerer, call: &Call) -> Lowered<Values> {
     let Some((_, apply)) = atomic_named(call.name) else { return Ok(Values::new()) };
     let (address, kind) = (call.scalar(0), kind_of(call.result));
     let operands: Values = call.arguments[1..].iter().map(|it| it[0]).collect();
+    let counts = ["_add", "_sub", "_inc", "_dec"].iter().any(|it| call.name.ends_with(it));
+    if counts && !call.is_used && lowerer.graph.is_uniform(address) {
+        // One sum does for all lanes, which then store the same total.
+        let zero = lowerer.graph.constant(kind, 0);
+        let value = apply(&mut lowerer.graph, zero, &operands);
+        let (change, old) = (
+            lowerer.define(kind, |it| Effect::Sum { result: Some(it), value }),
+            lowerer.load(address, kind),
+        );
+        let total = lowerer.graph.binary(Add, old, change);
+        return lowerer.store(address, total, call.span).map(|()| smallvec![old]);
+    }
     let rank = lowerer.define(TRUTH, |result| Effect::Rank { result, address });
     let start = [Value::FALSE, lowerer.graph.constant(kind, 0)];
     let end = lowerer.repeat_while(call.span, &start, |lowerer, carried| {

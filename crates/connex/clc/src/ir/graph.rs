@@ -15,6 +15,7 @@ struct Node {
     kind: Kind,
     range: Range,
     is_fixed: bool,
+    is_uniform: bool,
 }
 
 pub(crate) struct Graph {
@@ -64,6 +65,11 @@ impl Graph {
         self.nodes[value.index()].is_fixed
     }
 
+    /// Whether `value` follows from the launch and the batch alone.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.nodes[value.index()].is_uniform
+    }
+
     pub fn as_constant(&self, value: Value) -> Option<i64> {
         if let Op::Const(known) = self.op(value) { Some(known) } else { None }
     }
@@ -91,12 +97,12 @@ impl Graph {
     }
 
     pub fn leaf_within(&mut self, kind: Kind, range: Range) -> Value {
-        self.push(Node { op: Op::Leaf, kind, range, is_fixed: false })
+        self.push(Node { op: Op::Leaf, kind, range, is_fixed: false, is_uniform: false })
     }
 
     /// A node that is neither simplified nor shared.
     pub fn unshared(&mut self, op: Op, kind: Kind) -> Value {
-        self.push(Node { op, kind, range: Range::of(kind), is_fixed: false })
+        self.push(Node { op, kind, range: Range::of(kind), is_fixed: false, is_uniform: false })
     }
 
     pub(super) fn find(&self, op: Op, kind: Kind) -> Option<Value> {
@@ -117,7 +123,9 @@ impl Graph {
     fn intern(&mut self, op: Op, kind: Kind, range: Range) -> Value {
         self.find(op, kind).unwrap_or_else(|| {
             let is_fixed = op.operands().iter().all(|&operand| self.is_fixed(operand));
-            let value = self.push(Node { op, kind, range, is_fixed });
+            let is_uniform =
+                op != Op::Lane && op.operands().iter().all(|&operand| self.is_uniform(operand));
+            let value = self.push(Node { op, kind, range, is_fixed, is_uniform });
             self.known.insert((op, kind), value);
             value
         })

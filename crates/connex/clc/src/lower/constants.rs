@@ -1,6 +1,6 @@
 //! The constant region: `__constant` variables and strings, each placed when it is first used.
 
-use planish_cfront::{Initializer, StmtKind, VarId};
+use planish_cfront::{Expr, ExprKind, Initializer, StmtKind, VarId};
 
 use super::calls::Frame;
 use super::storage::reserve;
@@ -48,7 +48,31 @@ impl Lowerer<'_> {
             }
             _ => None,
         });
-        for (outer, part) in parts.into_iter().flatten() {
+        self.fill_constant(start, parts.unwrap_or_default())
+    }
+
+    /// Makes one copy for all work-items of a private `const` array of literals, if `id` is one.
+    pub(super) fn declare_table(&mut self, id: VarId, parts: &[(u64, Expr)]) -> Lowered<bool> {
+        let (program, is_literal) =
+            (self.program(), |it: &Expr| matches!(it.kind, ExprKind::Int(_) | ExprKind::Float(_)));
+        let (ty, is_const) = (
+            &program.variable(id).ty,
+            program.opencl.qualifiers.get(&id).is_some_and(|it| it.is_const),
+        );
+        let holds_numbers =
+            std::iter::successors(Some(ty), |it| it.element()).all(|it| !it.is_pointer());
+        if !(is_const && holds_numbers && parts.iter().all(|(_, part)| is_literal(part))) {
+            return Ok(false);
+        }
+        let (start, address) =
+            self.new_constant(program.size_of(ty).unwrap_or(0), ty.alignment(&program.records));
+        self.frame.addresses.insert(id, address);
+        self.fill_constant(start, parts.iter().map(|(offset, part)| (*offset, part)).collect())
+            .map(|()| true)
+    }
+
+    fn fill_constant(&mut self, start: usize, parts: Vec<(u64, &Expr)>) -> Lowered<()> {
+        for (outer, part) in parts {
             for ((inner, kind), value) in
                 scalars(self, &part.ty, part.span)?.into_iter().zip(self.value(part)?)
             {

@@ -22,7 +22,7 @@ pub(super) struct LaneStore {
 impl Lowerer<'_> {
     /// Gives the kernel's local arrays that have an element for each work-item their lanes.
     pub(super) fn promote_local_arrays(&mut self) {
-        if self.effort == Effort::Check || self.shape.strips() > 1 {
+        if self.effort != Effort::Full || self.shape.strips() > 1 {
             return;
         }
         let program = self.program();

@@ -56,7 +56,7 @@ impl Lowerer<'_> {
     /// Lowers every pass, or leaves all as it was.
     fn unroll(&mut self, source: &c::Loop) -> Lowered<bool> {
         let key = (self.frame.unit, source.id);
-        if self.effort == Effort::Check || self.too_long_to_unroll.contains(&key) {
+        if self.effort != Effort::Full || self.too_long_to_unroll.contains(&key) {
             return Ok(false);
         }
         let (state, lane_arrays) = (self.state.clone(), self.storage.lane_arrays.clone());

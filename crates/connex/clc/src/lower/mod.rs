@@ -44,6 +44,8 @@ type Variable = (usize, VarId);
 pub(crate) enum Effort {
     /// Only errors matter.
     Check,
+    /// Keeps few values at a time: no loop is unrolled, and arrays stay in memory.
+    Frugal,
     Full,
 }
 

@@ -55,6 +55,11 @@ impl Lowerer<'_> {
 
     fn declare(&mut self, id: VarId, initializer: Option<&Initializer>, at: &Stmt) -> Lowered<()> {
         let variable = self.program().variable(id);
+        if let Some(Initializer::Parts(parts)) = initializer
+            && self.declare_table(id, parts)?
+        {
+            return Ok(());
+        }
         if variable.storage == Storage::Static {
             // A temporary inside a constant's initialiser.
             self.allocate(id)?;

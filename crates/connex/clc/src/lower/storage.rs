@@ -4,7 +4,7 @@ use planish_cfront::{self as c, AddressSpace, Span, Type, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Layout;
-use super::{Lowered, Lowerer, Variable, scalars};
+use super::{Effort, Lowered, Lowerer, Variable, scalars};
 use crate::ir::{Effect, Function, Graph, Kind, Region, SIZE, Statement, Value, Values};
 use crate::units::Routine;
 
@@ -106,7 +106,9 @@ impl Lowerer<'_> {
         let (program, key) = (self.program(), (self.frame.unit, id));
         let c::Variable { ty, span, .. } = program.variable(id);
         let size = program.size_of(ty).unwrap_or(0);
-        let address = if size <= MOST_PROMOTED_BYTES && !self.storage.in_memory.contains(&key) {
+        let is_small =
+            size <= MOST_PROMOTED_BYTES && !(self.effort == Effort::Frugal && ty.is_aggregate());
+        let address = if is_small && !self.storage.in_memory.contains(&key) {
             let (first, layout) = (self.state.cells.len(), scalars(self, ty, *span)?);
             self.state.cells.extend(layout.iter().map(|&(_, kind)| self.graph.constant(kind, 0)));
             self.storage.promote(key, Home::Cells(first, layout), &mut self.graph)

@@ -166,10 +166,9 @@ pub(crate) fn run(
             .error(span, format!("this loop has made {MOST_PASSES} passes"))
             .remedy("check that it ends, or share its work among work-items"),
     })?;
-    let stray_store = runner.rows.stray_store.map(|span| {
-        units
-            .error(span, "a work-item stores outside its memory")
-            .remedy("compare its index with the size")
+    let stray_store = runner.rows.stray_store.map(|(unit, span)| {
+        let warning = Diagnostic::warning("a store outside the kernel's memory was dropped");
+        units.program(unit).sources.locate(warning.remedy("compare its index with the size"), span)
     });
     let outcome = runner.outcome;
     Ok(Outcome { usage: machine.usage(), stray_store, ..outcome })

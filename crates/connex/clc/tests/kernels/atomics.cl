@@ -17,5 +17,7 @@ kernel void run(global const short *a, global const short *b, global short *out,
     barrier(CLK_LOCAL_MEM_FENCE);
     global int *words = (global int *)out;
     atomic_add(words + (ushort)a[id] % 300, bins[me & 15] + extremes[me & 1] + staged[me + 70]);
+    if (a[id] & 2) atomic_sub(words + 401, b[id]);
+    atomic_inc(words + 402);
     atomic_xor(words + 400, ticket * ticket * 977 + tickets * (id == 3));
 }

@@ -19,6 +19,7 @@ int median(int *values, int count) {
 kernel void run(global const short *a, global const short *b, global short *out, int n) {
     int id = get_global_id(0), window[7], *next = window, x = a[id], y = b[id];
     for (global const short *p = a + min(id, n - 7), *end = p + 7; p != end;) *next++ = *p++;
+    const short primes[6] = {2, 3, 5, -7, 11};
     Pun pun = {x * 70001};
     pun.bytes[1] += y;
     Item it = made(y);
@@ -27,7 +28,7 @@ kernel void run(global const short *a, global const short *b, global short *out,
     uint packed = ((global const Packed *)b)[id / 3].rest + sizeof(Packed) + sizeof(Item);
     if (x % 5 == 0) goto done;
     if (y % 7 == 0) return;
-    x += text[(uint)y % sizeof text] + (next - window) + chosen[1] * SECOND;
+    x += text[(uint)y % sizeof text] + (next - window) + chosen[1] * SECOND * primes[(uint)y % 6];
 done:
     out[id] = median(window, 7) + pun.halves.y + pun.halves.x + it.tag + it.list[1] + made(x).pair.y
         + either[id / 2] + x - y + packed + ((global const uchar *)a)[id];

@@ -13,7 +13,7 @@ use crate::objects::{Named, find, hand_out, register};
 use crate::{Checked, device, lock, require};
 
 /// A binary, with its kernels if it is executable.
-type Built = (Binary, Option<Vec<clc::Kernel>>);
+pub(super) type Built = (Binary, Option<Vec<clc::Kernel>>);
 
 /// What all three calls are given.
 struct Order {
@@ -67,7 +67,10 @@ impl Order {
     }
 }
 
-fn executable(modules: Vec<Module>, units: Option<Vec<clc::Unit>>) -> Result<Built, Diagnostic> {
+pub(super) fn executable(
+    modules: Vec<Module>,
+    units: Option<Vec<clc::Unit>>,
+) -> Result<Built, Diagnostic> {
     let units = units.map_or_else(|| modules.iter().map(Module::compile_again).collect(), Ok)?;
     Ok((Binary::new(Stage::Executable, modules), Some(clc::link(units)?)))
 }

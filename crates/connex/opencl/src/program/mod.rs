@@ -110,7 +110,16 @@ pub extern "C" fn create_with_binary(
                 .collect::<Vec<_>>(),
         );
         let binary = decoded.into_iter().collect::<Checked<Vec<_>>>()?.pop();
-        Ok(publish(Program::new(context, None, binary)))
+        // Many programs take an executable as ready, and never build it.
+        let modules =
+            binary.as_ref().filter(|it| it.stage == Stage::Executable).map(|it| it.modules.clone());
+        let built = modules
+            .map(|it| building::executable(it, None))
+            .transpose()
+            .map_err(|_| CL_INVALID_BINARY)?;
+        let program = Program::new(context, None, binary);
+        lock(&program.state).kernels = built.and_then(|(_, kernels)| kernels).map(Arc::from);
+        Ok(publish(program))
     })
 }
 

@@ -108,12 +108,14 @@ fn rules(all: &[Effects], ends_masked: bool) -> Vec<Rule> {
     rules
 }
 
+/// The least time to the end, and the instruction to take for it; nothing at a dead end.
+type Finish = Option<(Picoseconds, usize)>;
+
 struct Search<'a> {
     code: &'a [Instruction],
     rules: Vec<Rule>,
     setting: &'a Setting,
-    /// The least time to the end, and the instruction to take for it.
-    best: FxHashMap<(Set, Option<usize>), Option<(Picoseconds, usize)>>,
+    best: FxHashMap<(Set, Option<usize>), Finish>,
 }
 
 /// The fastest order of a block that is short and has no cell shift.
@@ -143,7 +145,7 @@ pub(super) fn search(code: &[Instruction], setting: &Setting) -> Option<Vec<Inst
 }
 
 impl Search<'_> {
-    fn finish(&mut self, done: Set, last: Option<usize>) -> Option<(Picoseconds, usize)> {
+    fn finish(&mut self, done: Set, last: Option<usize>) -> Finish {
         let previous = last.map(|at| self.code[at]).or(self.setting.before);
         if done.count_ones() as usize == self.code.len() {
             return Some((self.setting.after.map_or(0, |after| self.step(previous, after)), 0));
