@@ -55,7 +55,7 @@ class Device:
         return cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
 
     def build(self, source: str) -> Any:
-        return cl.Program(self.context, source).build(["-w"], cache_dir=False)
+        return cl.Program(self.context, source).build(["-w"])
 
     def run(self, source: str, a: Shorts, b: Shorts) -> Run:
         out = np.zeros_like(a)

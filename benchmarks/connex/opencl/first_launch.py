@@ -1,6 +1,6 @@
 """Times source to first finished launch, ours against PoCL's with its cache off.
 
-Usage: first_launch.py FOLDER...   Each kernel gets a new process for each driver, and the time
+Usage: first_launch.py FILE...   Each kernel gets a new process for each driver, and the time
 is taken twice in it: cold, and again for the same kernel under another name once all is loaded.
 """
 
@@ -46,7 +46,7 @@ def main() -> None:
         return measure(sys.argv[2], Path(sys.argv[3]).read_text())
     print("| Kernel | Ours, cold | PoCL, cold | Ratio | Ours, warm | PoCL, warm | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for path in [path for folder in sys.argv[1:] for path in sorted(Path(folder).glob("*.cl"))]:
+    for path in map(Path, sys.argv[1:]):
         pairs = zip(milliseconds(PLANISH, path), milliseconds(POCL, path), strict=True)
         cells = [f"{ours:.1f} ms | {theirs:.0f} ms | {theirs / ours:.0f}" for ours, theirs in pairs]
         print(f"| `{path.stem}` | {' | '.join(cells)} |")

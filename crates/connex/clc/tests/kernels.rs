@@ -96,10 +96,10 @@ fn crc32(data: &[u8]) -> u32 {
 fn kernels_give_pocls_results_on_every_array() {
     // As benchmarks/connex/opencl/against_pocl.py prints them.
     let checksums = [
-        ("tests/kernels", "atomics", 0x28927ac3),
+        ("tests/kernels", "atomics", 0xfe9a0a55),
         ("tests/kernels", "floats", 0x986a7dd3),
         ("tests/kernels", "local_scan", 0x616b6531),
-        ("tests/kernels", "structures", 0xe6019282),
+        ("tests/kernels", "structures", 0x64f43000),
         ("tests/kernels", "tiled_matmul", 0xdb22c777),
         ("tests/kernels", "vectors", 0xc7e932bd),
         (EXAMPLES, "blend_half", 0x64458296),
@@ -224,7 +224,7 @@ fn ssd_of_all_pairs_on_vasile_is_within_five_percent_of_free_switches() {
     let (arguments, buffers) =
         (vec![buffer(0), int(20), buffer(1), int(500)], vec![&mut left[..], &mut right[..]]);
     let launch = Launch { range: range(&[128], &[128]), arguments, buffers };
-    let outcome = build(&read(&format!("{EXAMPLES}/pairs/ssd.cl"))).unwrap()[0]
+    let outcome = build(&read(&format!("{EXAMPLES}/pairs/ssd_pairs.cl"))).unwrap()[0]
         .launch(launch, vasile())
         .unwrap();
     let square = |(x, y): (&i16, &i16)| i64::from(x.wrapping_sub(*y).wrapping_pow(2));
