@@ -29,7 +29,10 @@ def sums_of(event: Any, count: int) -> Any:
 
 def launch_pairs() -> None:
     device, (a, b) = Device(PLANISH), inputs(0, PAIRED_ROWS * LANES)
-    rows, program = np.int32(PAIRED_ROWS), device.build((EXAMPLES / "pairs/ssd_pairs.cl").read_text())
+    rows, program = (
+        np.int32(PAIRED_ROWS),
+        device.build((EXAMPLES / "pairs/ssd_pairs.cl").read_text()),
+    )
     arguments = [device.buffer(a), rows, device.buffer(b), rows]
     event = program.pairs(device.queue, (LANES,), (LANES,), *arguments)
     expected = ((a.reshape(-1, 1, LANES) - b.reshape(1, -1, LANES)) ** 2).sum(axis=2)

@@ -257,6 +257,8 @@ impl Parser {
         if object.ty.is_vector() {
             return self.swizzle(object, &name, span);
         }
+        let is_loose = self.is_opencl && matches!(object.ty, Type::Record(_));
+        let object = if is_loose { self.as_place(object)? } else { object };
         self.field(object, &name, span)
     }
 

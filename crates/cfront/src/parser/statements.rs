@@ -52,6 +52,7 @@ impl Parser {
         while let Some(label) = self.label()? {
             statements.push(label);
         }
+        self.skip_loop_hint()?;
         let is_unknown_type = self.peek().kind == TokenKind::Word && self.at_unknown_type();
         let mut rest = if (self.at("}") && !statements.is_empty()) || self.special_declaration()? {
             Vec::new()

@@ -1,7 +1,7 @@
 //! Follows a kernel's calls, to find what it needs and to refuse what the array cannot do.
 
 use planish_base::Diagnostic;
-use planish_cfront::{AddressSpace, Callee, Expr, ExprKind, LabelId, Node, Span, Stmt, StmtKind};
+use planish_cfront::{AddressSpace, Callee, Expr, ExprKind, Node, Span, Storage, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtins;
@@ -26,7 +26,7 @@ struct Survey<'a> {
     needs: Needs,
     /// Whether each function that was reached is done.
     reached: FxHashMap<Routine, bool>,
-    locals: FxHashSet<(usize, planish_cfront::VarId)>,
+    locals: FxHashSet<(usize, VarId)>,
 }
 
 pub(crate) fn survey(units: &Units, kernel: Routine) -> Result<Needs, Diagnostic> {
@@ -43,19 +43,9 @@ impl Survey<'_> {
         for statement in self.units.function(routine).body.iter().flatten() {
             statement.walk(&mut |node| nodes.push(node));
         }
-        let mut labels: FxHashSet<LabelId> = FxHashSet::default();
         for node in nodes {
-            match node {
-                Node::Stmt(Stmt { kind: StmtKind::Label(label), .. }) => {
-                    labels.insert(*label);
-                }
-                Node::Stmt(Stmt { kind: StmtKind::Goto(label), span })
-                    if labels.contains(label) =>
-                {
-                    return self.refuse(routine, *span, "a `goto` cannot go back", "write a loop");
-                }
-                Node::Stmt(_) => {}
-                Node::Expr(expr) => self.expression(routine, expr, depth)?,
+            if let Node::Expr(expr) = node {
+                self.expression(routine, expr, depth)?;
             }
         }
         self.reached.insert(routine, true);
@@ -69,9 +59,7 @@ impl Survey<'_> {
             ExprKind::Var(id) if space(id) == Some(AddressSpace::Local) => {
                 let variable = program.variable(*id);
                 self.needs.groups = true;
-                if variable.storage == planish_cfront::Storage::Static
-                    && self.locals.insert((within.unit, *id))
-                {
+                if variable.storage == Storage::Static && self.locals.insert((within.unit, *id)) {
                     let size = program.size_of(&variable.ty).unwrap_or(0);
                     self.needs.local_bytes = self.needs.local_bytes.saturating_add(size);
                 }

@@ -98,8 +98,9 @@ fn kernels_give_pocls_results_on_every_array() {
     let checksums = [
         ("tests/kernels", "atomics", 0xfe9a0a55),
         ("tests/kernels", "floats", 0x986a7dd3),
+        ("tests/kernels", "jumps", 0xc42d5d09),
         ("tests/kernels", "local_scan", 0x616b6531),
-        ("tests/kernels", "structures", 0x64f43000),
+        ("tests/kernels", "structures", 0x4d1d30a5),
         ("tests/kernels", "tiled_matmul", 0xdb22c777),
         ("tests/kernels", "vectors", 0xc7e932bd),
         (EXAMPLES, "blend_half", 0x64458296),
@@ -175,7 +176,6 @@ fn what_the_array_lacks_fails_the_build_at_its_line() {
         ("double x;", "`double`"),
         ("double4 x;", "`double`"),
         ("sampler_t s;", "samplers"),
-        ("back: goto back;", "cannot go back"),
         ("run(a, b, out, n);", "recursive"),
         ("void other(void); other();", "never defined"),
         ("int row[n];", "variable length"),

@@ -144,14 +144,18 @@ pub extern "C" fn get_info(
     })
 }
 
-fn type_qualifiers(qualifiers: &Qualifiers) -> cl_kernel_arg_type_qualifier {
+/// The answer has 64 bits, although the bindings give its constants 32.
+fn type_qualifiers(qualifiers: &Qualifiers) -> cl_bitfield {
     let all = [
         (qualifiers.is_const, CL_KERNEL_ARG_TYPE_CONST),
         (qualifiers.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (qualifiers.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
     ];
     let is_pointer = qualifiers.space != AddressSpace::Private;
-    all.into_iter().filter(|&(applies, _)| applies && is_pointer).map(|(_, bit)| bit).sum()
+    all.into_iter()
+        .filter(|&(applies, _)| applies && is_pointer)
+        .map(|(_, bit)| cl_bitfield::from(bit))
+        .sum()
 }
 
 pub extern "C" fn get_argument_info(

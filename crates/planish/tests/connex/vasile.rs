@@ -29,7 +29,8 @@ fn a_hardware_loop_is_unrolled_and_its_products_are_brought_together() {
     let output = connex("run", &write(&folder, "loop.s", listing), &["--vasile", "--json"]);
     let object: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(object["sums"], Value::from(vec![(0..128).map(|it| it * it).sum::<i32>(); 10]));
-    assert_eq!(object["vasile"]["switches"], 2);
+    // In place of 20: the last pass waits for the register that its result must end in.
+    assert_eq!(object["vasile"]["switches"], 4);
 }
 
 #[test]

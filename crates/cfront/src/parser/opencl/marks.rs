@@ -75,6 +75,18 @@ impl Parser {
         Ok(true)
     }
 
+    /// Skips an attribute that stands before a loop.
+    pub(in crate::parser) fn skip_loop_hint(&mut self) -> Parsed<()> {
+        let start = self.position;
+        if self.is_opencl && self.eat("__attribute__") {
+            self.skip_group()?;
+            if !["for", "while", "do"].iter().any(|word| self.at(word)) {
+                self.position = start;
+            }
+        }
+        Ok(())
+    }
+
     fn attributes(&mut self) -> Parsed<()> {
         self.advance();
         self.expect("(")?;

@@ -103,7 +103,17 @@ impl Parser {
     /// A pointer to the first component, so that a vector can be indexed.
     pub(in crate::parser) fn component_pointer(&mut self, vector: Expr) -> Parsed<Expr> {
         let pointer = vector.ty.component().pointer_to();
-        Ok(converted(self.address_of(vector)?, &pointer))
+        let place = self.as_place(vector)?;
+        Ok(converted(self.address_of(place)?, &pointer))
+    }
+
+    /// `value` itself if it is a place, or else a temporary that holds it.
+    pub(in crate::parser) fn as_place(&mut self, value: Expr) -> Parsed<Expr> {
+        if value.is_place() && !matches!(value.kind, ExprKind::Swizzle { .. }) {
+            return Ok(value);
+        }
+        let ty = value.ty.clone();
+        self.new_place(Init::Value(value), &ty)
     }
 
     /// Both operands as the vector type that one of them has.

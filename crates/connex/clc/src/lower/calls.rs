@@ -1,9 +1,10 @@
 //! Calls, which are all inlined.
 
-use planish_cfront::{AddressSpace, Callee, Expr, ExprKind, Span, VarId};
+use planish_cfront::{AddressSpace, Callee, Expr, ExprKind, LabelId, Span, VarId};
 use rustc_hash::FxHashMap;
 
 use super::flow::Target;
+use super::gotos::labels_gone_back_to;
 use super::{Lowered, Lowerer, scalars};
 use crate::builtins::{self, Call};
 use crate::ir::{Input, Range, Value, Values};
@@ -16,6 +17,7 @@ pub(super) struct Frame {
     pub addresses: FxHashMap<VarId, Value>,
     /// The first cell of the value that it returns.
     pub result: usize,
+    pub gone_back_to: Vec<LabelId>,
     pub last_goto: Option<Span>,
 }
 
@@ -72,9 +74,11 @@ impl Lowerer<'_> {
     pub(super) fn inline(&mut self, routine: Routine, arguments: &[Values]) -> Lowered<Values> {
         let (function, result, jumps) =
             (self.units.function(routine), self.state.cells.len(), self.jumps.len());
+        let body = function.body.as_deref().unwrap_or_default();
+        let gone_back_to = labels_gone_back_to(body);
         let caller = std::mem::replace(
             &mut self.frame,
-            Frame { unit: routine.unit, result, ..Frame::default() },
+            Frame { unit: routine.unit, result, gone_back_to, ..Frame::default() },
         );
         let returned = scalars(self, &function.signature.result, function.span)?;
         self.state.cells.extend(returned.iter().map(|&(_, kind)| self.graph.constant(kind, 0)));
@@ -83,9 +87,7 @@ impl Lowerer<'_> {
             let (address, variable) = (self.address_of(id)?, self.program().variable(id));
             self.write(address, &variable.ty, values, variable.span)?;
         }
-        self.construct(Target::Return, |this| {
-            this.statements(function.body.as_deref().unwrap_or_default())
-        })?;
+        self.construct(Target::Return, |this| this.statements(body))?;
         if self.jumps.len() > jumps {
             let span = self.frame.last_goto.unwrap_or(function.span);
             return self.fail(span, "a jump leads into a loop or a branch", "move its label out");

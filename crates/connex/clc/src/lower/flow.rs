@@ -20,6 +20,8 @@ pub(crate) enum Target {
     Continue,
     Return,
     Label(LabelId),
+    /// The end of a loop that a `goto` makes.
+    Onward,
 }
 
 pub(super) struct Jump {

@@ -109,7 +109,7 @@ impl Lowerer<'_> {
     }
 
     /// All lanes make passes until they jump out.
-    fn repeat(
+    pub(super) fn repeat(
         &mut self,
         span: Span,
         pass: &mut dyn FnMut(&mut Self) -> Lowered<()>,

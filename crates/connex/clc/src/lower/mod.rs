@@ -8,6 +8,7 @@ mod calls;
 mod constants;
 mod expressions;
 mod flow;
+mod gotos;
 mod lane_arrays;
 mod layout;
 mod loops;

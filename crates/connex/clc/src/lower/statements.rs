@@ -7,8 +7,12 @@ use super::{Lowered, Lowerer, scalars};
 use crate::ir::{Value, Values};
 
 impl Lowerer<'_> {
-    pub(super) fn statements(&mut self, statements: &[Stmt]) -> Lowered<()> {
-        statements.iter().try_for_each(|statement| self.statement(statement))
+    pub(super) fn statements(&mut self, mut statements: &[Stmt]) -> Lowered<()> {
+        while let Some((first, rest)) = statements.split_first() {
+            self.statement(first)?;
+            statements = self.loop_from(first, rest)?;
+        }
+        Ok(())
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt) -> Lowered<()> {

@@ -20,6 +20,8 @@ kernel void run(global const short *a, global const short *b, global short *out,
     int id = get_global_id(0), window[7], *next = window, x = a[id], y = b[id];
     for (global const short *p = a + min(id, n - 7), *end = p + 7; p != end;) *next++ = *p++;
     const short primes[6] = {2, 3, 5, -7, 11};
+    Item flat = {1, y, 4};
+    x += flat.pair.y + made(x).list[y & 1] + (flat.pair * 3)[x & 1];
     Pun pun = {x * 70001};
     pun.bytes[1] += y;
     Item it = made(y);
