@@ -4,9 +4,12 @@ set -euo pipefail
 command -v g++ >/dev/null || { apt-get update -qq && apt-get install -qq -y g++; }
 "$PYTHON" -m pip install --quiet --disable-pip-version-check -r .ci/checks/pipelines-requirements.txt
 
+export OPENBLAS_NUM_THREADS=1
 written=$(mktemp -d)
 trap 'rm -r "$written"' EXIT
-"$PYTHON" benchmarks/pipelines/examples.py "$PLANISH" "$SHARED" "$written" --size 40
+"$PYTHON" benchmarks/pipelines/examples.py "$PLANISH" "$SHARED" "$written" --size 40 &
+pipelines=$!
 "$PYTHON" benchmarks/networks/against_runtime.py "$PLANISH" "$SHARED" "$written"
+wait "$pipelines"
 g++ -std=c++11 -fsyntax-only -Wall -Werror -I .ci/checks/include "$written"/*.cpp "$written"/*/network.cpp
 gcc -std=c99 -fsyntax-only -Wall -Werror "$written"/*/tail.c

@@ -79,7 +79,7 @@ def keras_colour() -> Model:
     m.conv(4, 5, 2, 2).then("Relu")
     m.then("AveragePool", kernel_shape=[2, 2], strides=[2, 2], auto_pad="SAME_UPPER")
     sides = m.side("Cast", m.side("Shape", m.last), to=TensorProto.INT32)
-    shape = m.side("Concat", m.side("Slice", sides, [0], [1]), np.int32([64]), axis=0)
+    shape = m.side("Concat", m.side("Slice", sides, [0], [1]), np.array([64], np.int32), axis=0)
     m.then("Transpose", perm=[0, 2, 3, 1])
     return m.then("Reshape", m.side("Cast", shape, to=TensorProto.INT64))
 

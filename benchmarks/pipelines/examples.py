@@ -89,7 +89,9 @@ def check_pictures(shared: Path, folder: Path) -> None:
 
 
 def accuracy(program: Path, mnist: Path, noise: str) -> float:
-    found = run(program, "digit", mnist / "test2000-images-idx3-ubyte", "--noise", noise, *sys.argv[4:])
+    found = run(
+        program, "digit", mnist / "test2000-images-idx3-ubyte", "--noise", noise, *sys.argv[4:]
+    )
     labels = np.fromfile(mnist / "test2000-labels-idx1-ubyte", np.uint8, offset=8)
     return float(np.mean(found[:, 0] == labels))
 
