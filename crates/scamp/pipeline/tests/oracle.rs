@@ -223,6 +223,11 @@ fn states_change_all_at_once() {
 }
 
 #[test]
+fn a_state_that_cancels_out_is_left_alone() {
+    check("state s = 3; next s = capture(); output y = capture() + s - s", 0.0);
+}
+
+#[test]
 fn kernels_of_one_image_are_searched_together_and_a_chain_is_one_region() {
     let pair =
         check("x = capture(); output a = conv(x, [1 2 1] / 8), b = conv(x, [1 0 -1] / 8)", 0.0);

@@ -20,6 +20,8 @@ const CLEARLY_POSITIVE: i32 = 64;
 impl Emitter<'_> {
     pub(super) fn on_array(&mut self, task: TaskId, work: &Work) -> Result<(), Stop> {
         match work {
+            // Its readers may have cancelled out, as in `s - s`, and then it has no register.
+            Work::State { .. } if self.registers.readers(task) == 0 => return Ok(()),
             Work::State { initial, .. } => return self.start_state(task, initial),
             Work::Offset(image, number) => return self.offset(task, *image, number),
             Work::Choose { condition, yes, no } => return self.choose(task, condition, yes, no),
