@@ -313,14 +313,15 @@ fn access_lane_by_lane(
     Ok(())
 }
 
+/// Compares four words at a time. Word by word, the vectoriser fills this with shuffles.
 #[inline(always)]
 fn is_everywhere(row: Row, word: u16) -> bool {
-    let mut differences = Group::default();
+    let (wanted, mut differences): (u64, u64) = (pulp::cast([word; 4]), 0);
     for cell in row {
-        differences =
-            lanewise(differences, cell.get(), differences, &|seen, it, _| seen | (it ^ word));
+        let fours: [u64; GROUP / 4] = pulp::cast(cell.get().0);
+        differences = fours.into_iter().fold(differences, |seen, four| seen | (four ^ wanted));
     }
-    differences.0.into_iter().fold(0, |all, lane| all | lane) == 0
+    differences == 0
 }
 
 #[inline(always)]
