@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// What running an example may leave beside it is not one.
-const EXTENSIONS: [&str; 13] =
-    ["c", "cl", "cpp", "csv", "graph", "json", "loop", "map", "plan", "pln", "py", "s", "txt"];
+const EXTENSIONS: [&str; 14] = [
+    "c", "cl", "cpp", "csv", "graph", "json", "loop", "map", "plan", "pln", "py", "s", "txt", "xml",
+];
 
 fn main() -> io::Result<()> {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it"));

@@ -8,7 +8,10 @@ use std::sync::LazyLock;
 use planish_base::{Diagnostic, Source};
 use planish_coconut::{Array, Element, Role};
 use planish_filter::{Overrides, Request};
+use planish_scamp_machine::Size;
 use planish_spu::plan::{Plan, verify};
+
+const CHIP: Size = Size { width: 256, height: 256 };
 
 type Parser = fn(&[u8]) -> Result<(), Diagnostic>;
 
@@ -26,6 +29,8 @@ const PARSERS: &[(&str, Parser)] = &[
     ("plan", |bytes| Plan::parse(&text(bytes)?).map(|(plan, _)| drop(verify(&plan)))),
     ("numbers", numbers),
     ("opencl", opencl),
+    ("pipeline", |bytes| planish_pipeline::Pipeline::parse(&text(bytes)?, CHIP).map(drop)),
+    ("cascade", |bytes| planish_vision::faces::Cascade::read(&text(bytes)?).map(drop)),
     ("onnx", |bytes| planish_net::Network::from_onnx(bytes, None).map(drop)),
     ("dataset", |bytes| planish_media::Dataset::from_bytes(bytes).map(drop)),
 ];
