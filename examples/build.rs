@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// What running an example may leave beside it is not one.
-const EXTENSIONS: [&str; 14] = [
-    "c", "cl", "cpp", "csv", "graph", "json", "loop", "map", "plan", "pln", "py", "s", "txt", "xml",
+const EXTENSIONS: [&str; 15] = [
+    "c", "cl", "cpp", "csv", "graph", "json", "loop", "map", "onnx", "plan", "pln", "py", "s",
+    "txt", "xml",
 ];
 
 fn main() -> io::Result<()> {
@@ -15,7 +16,7 @@ fn main() -> io::Result<()> {
     files.sort();
     let entry = |file: &PathBuf| {
         let name = file.strip_prefix(&root).expect("it is inside").to_string_lossy();
-        format!("({:?}, include_str!({file:?})),", name.replace('\\', "/"))
+        format!("({:?}, include_bytes!({file:?})),", name.replace('\\', "/"))
     };
     let table = format!("[{}]", files.iter().map(entry).collect::<String>());
     fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("examples.rs"), table)

@@ -2,5 +2,5 @@
 //!
 //! Internal to Planish: only the `planish` crate is a promised interface.
 
-/// Each file's path from here, and its text, in order.
-pub const EXAMPLES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+/// Each file's path from here, and its content, in order.
+pub const EXAMPLES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/examples.rs"));

@@ -17,9 +17,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PLANISH, SHARED = (Path(name).resolve() for name in sys.argv[1:])
 # The names that the manual gives to a user's own files.
-OUTSIDE = {"photo.png": "data/photos/camera.png"}
+OUTSIDE = {
+    "photo.png": "data/photos/large/camera-512.png",
+    "frames": "data/photos/large",
+    "haarcascade_frontalface_default.xml": "data/faces/haarcascade_frontalface_default.xml",
+}
 # The commands that are run. The others install, build or benchmark.
-RUN = ("planish ", "python examples/")
+RUN = ("planish ", "python3 examples/")
 
 
 def commands(text: str) -> Iterator[str]:

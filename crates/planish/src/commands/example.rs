@@ -20,16 +20,17 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
-        let (text, object) = match &self.name {
-            Some(name) => find(name)
-                .map(|(path, text)| (text.to_owned(), json!({"name": path, "text": text})))?,
+        let (content, object) = match &self.name {
+            Some(name) => find(name).map(|(path, content)| {
+                (content.to_vec(), json!({"name": path, "text": str::from_utf8(content).ok()}))
+            })?,
             None => {
                 let paths: Vec<_> = EXAMPLES.iter().map(|(path, _)| *path).collect();
-                (paths.join("\n") + "\n", json!({"examples": paths}))
+                ((paths.join("\n") + "\n").into_bytes(), json!({"examples": paths}))
             }
         };
         if self.output.is_some() || !json {
-            terminal::write_result(self.output.as_deref(), text)?;
+            terminal::write_result(self.output.as_deref(), content)?;
         }
         json.then(|| terminal::write_json(&object)).transpose()?;
         Ok(Verdict::Yes)
@@ -44,7 +45,7 @@ fn names(path: &str) -> [&str; 4] {
     [path, file, whole_stem, stem]
 }
 
-fn find(name: &str) -> Result<(&'static str, &'static str), Diagnostic> {
+fn find(name: &str) -> Result<(&'static str, &'static [u8]), Diagnostic> {
     let name = name.trim_start_matches("examples/");
     let found: Vec<_> = EXAMPLES.iter().filter(|(path, _)| names(path).contains(&name)).collect();
     let paths: Vec<_> = found.iter().map(|(path, _)| *path).collect();

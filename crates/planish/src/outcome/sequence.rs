@@ -1,7 +1,8 @@
 //! What a reader must know about a bank that runs in passes, or with outputs parked.
 
+use planish_base::Diagnostic;
 use planish_convolve::Pass;
-use planish_digital::Sequence;
+use planish_digital::{Parked, Sequence};
 use planish_filter::{Dialect, Filter};
 use serde_json::{Map, Value, json};
 
@@ -25,19 +26,27 @@ pub fn describe(sequence: &Sequence, bank: &Filter, dialect: &Dialect) -> Descri
             groups.join("; ")
         ));
     }
-    remarks.extend(parked.iter().map(|(name, error)| {
-        format!("{name} waits in one-bit registers, which changes it by at most {error}.")
-    }));
+    remarks.extend(parked.iter().map(|Parked { output, error, .. }| { format!("{output} waits in one-bit registers, which clamps it to -128..127, and changes it there by at most {error}.") }));
     let last = &passes[passes.len() - 1].compiled;
     let object = json!({
         "reads": reads, "writes": writes, "destroys": destroys, "border": border,
         "passes": Vec::from_iter(passes.iter().map(|pass| pass_json(pass, dialect))),
-        "parked": Map::from_iter(parked.iter().map(|(name, error)| (name.clone(), json!(error)))),
+        "parked": Map::from_iter(parked.iter().map(|one| (one.output.clone(), json!(one.error)))),
         "stopped": last.stopped.name(),
         "states": passes.iter().map(|pass| pass.compiled.states).sum::<u64>(),
     });
     let analog = written.into_iter().filter(|name| routine.analog.iter().any(|own| own == name));
-    Description { remarks, object, warnings: Vec::from_iter(foreign_warning(analog.collect())) }
+    let clamped = parked.iter().filter(|one| one.may_clamp).map(|Parked { output, .. }| {
+        Diagnostic::warning(format!("{output} can leave -128..127, and then comes back clamped"))
+            .remedy(
+                "make the kernels smaller with --scale, or state the inputs' true --input-range",
+            )
+    });
+    Description {
+        remarks,
+        object,
+        warnings: clamped.chain(foreign_warning(analog.collect())).collect(),
+    }
 }
 
 fn pass_json(Pass { names, filter, compiled }: &Pass, dialect: &Dialect) -> Value {

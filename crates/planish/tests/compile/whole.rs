@@ -92,4 +92,9 @@ fn a_bank_that_does_not_fit_names_both_ways_out_and_runs_with_either() {
             Frames::open(&desk.0.path().join("f.npy"), (16, 16), false).unwrap().next_frame();
         assert!((saved.unwrap().unwrap().values[8 * 16 + 8] - 16.0).abs() <= 1.0);
     }
+    assert!(
+        desk.run("compile 6.json --spill 7 --scale 8 --work 100")
+            .stderr
+            .contains("comes back clamped")
+    );
 }

@@ -15,8 +15,16 @@ pub const MOST_SPILL_BITS: usize = BitReg::GENERAL.len();
 pub struct Sequence {
     pub routine: Routine,
     pub passes: Vec<Pass>,
-    /// Each output that was parked, and the most by which that can change it.
-    pub parked: Vec<(String, f64)>,
+    pub parked: Vec<Parked>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parked {
+    pub output: String,
+    /// The most by which parking changes a value that is in -128..127.
+    pub error: f64,
+    /// Whether an input can take it beyond that range. It then comes back clamped.
+    pub may_clamp: bool,
 }
 
 impl Sequence {
@@ -60,15 +68,16 @@ pub fn with_spill(bank: &Filter, options: &Options, bits: usize) -> Result<Seque
     if let [first, second] = &passes[..] {
         let outputs = first.names.iter().zip(&first.filter.outputs);
         for ((name, output), store) in outputs.zip(BitReg::GENERAL.chunks_exact(bits)) {
-            let scale = fitted(
-                &output.kernel,
-                bank.depth,
-                options.input_range.unwrap_or(InputRange::FULL),
-                bits,
-            );
+            let span =
+                span(&output.kernel, bank.depth, options.input_range.unwrap_or(InputRange::FULL));
+            let scale = fitted(span, bits);
             routine.statements.extend(park(register(&routine, &output.register), scale, store));
             restoring.extend(restore(register(&routine, name), scale, store));
-            parked.push((name.clone(), f64::from((scale.step / 2).max(1))));
+            parked.push(Parked {
+                output: name.clone(),
+                error: f64::from((scale.step / 2).max(1)),
+                may_clamp: span[0] < -128.0 || span[1] > 128.0,
+            });
         }
         append(&mut routine, second);
     }
@@ -95,13 +104,17 @@ fn append(routine: &mut Routine, pass: &Pass) {
     }
 }
 
-/// The finest scale that holds all that `kernel` can give for `inputs`, within the analogue range.
-fn fitted(kernel: &Kernel, depth: u32, inputs: InputRange, bits: usize) -> Scale {
-    let ends = kernel.values().map(|&weight| {
+/// The least and the most that `kernel` can give for `inputs`.
+fn span(kernel: &Kernel, depth: u32, inputs: InputRange) -> [f64; 2] {
+    let ends = |&weight: &i32| {
         [inputs.low, inputs.high].map(|end| end * f64::from(weight) / f64::from(1 << depth))
-    });
-    let least = ends.clone().map(|[a, b]| a.min(b)).sum::<f64>().clamp(-128.0, 127.0).ceil() as i32;
-    let most = ends.map(|[a, b]| a.max(b)).sum::<f64>().clamp(-128.0, 127.0).ceil() as i32;
+    };
+    [f64::min, f64::max].map(|worse| kernel.values().map(ends).map(|[a, b]| worse(a, b)).sum())
+}
+
+/// The finest scale that holds as much of `span` as lies in the analogue range.
+fn fitted(span: [f64; 2], bits: usize) -> Scale {
+    let [least, most] = span.map(|end| end.clamp(-128.0, 127.0).ceil() as i32);
     let codes = 1 << bits;
     let step = ((most - least) as u32 / codes + 1).next_power_of_two() as i32;
     Scale { low: least.min(128 - step * codes as i32), step, bits }

@@ -26,7 +26,7 @@ use planish_base::{Diagnostic, Stopped};
 use planish_convolve::Options;
 use planish_filter::{Filter, WholeMode};
 
-pub use crate::banks::{MOST_SPILL_BITS, Sequence, in_passes, with_spill};
+pub use crate::banks::{MOST_SPILL_BITS, Parked, Sequence, in_passes, with_spill};
 pub use crate::port::Port;
 pub use crate::routine::{Counts, Routine, Statement};
 

@@ -260,8 +260,8 @@ fn bank_errors(
         let exact = correlation(output, std::slice::from_ref(&input), border);
         let worst =
             exact.into_iter().map(|(at, sum)| (f64::from(found[at]) - sum as f64 / 4.0).abs());
-        let stated = sequence.parked.iter().find(|(name, _)| *name == output.register);
-        (worst.fold(0.0, f64::max), stated.map_or(0.0, |(_, error)| *error))
+        let stated = sequence.parked.iter().find(|parked| parked.output == output.register);
+        (worst.fold(0.0, f64::max), stated.map_or(0.0, |parked| parked.error))
     };
     filter.outputs.iter().enumerate().map(error).collect()
 }

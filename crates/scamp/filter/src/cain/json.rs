@@ -276,8 +276,17 @@ fn unescape(mut after: impl Iterator<Item = char>) -> char {
         'n' => Some('\n'),
         'r' => Some('\r'),
         't' => Some('\t'),
-        'u' => char::from_u32(u32::from_str_radix(&String::from_iter(after.take(4)), 16).ok()?),
+        'u' => code_point(after),
         other => Some(other),
     });
     escaped.unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+/// Four digits, and four more after another `\u` if they are half of a surrogate pair.
+fn code_point(mut after: impl Iterator<Item = char>) -> Option<char> {
+    let mut unit = |skipped| {
+        u16::from_str_radix(&String::from_iter(after.by_ref().skip(skipped).take(4)), 16).ok()
+    };
+    let first = unit(0)?;
+    char::from_u32(first.into()).or_else(|| char::decode_utf16([first, unit(2)?]).next()?.ok())
 }

@@ -56,6 +56,11 @@ pub fn read(root: &Node) -> Result<Mode, Diagnostic> {
 
 fn digital(section: Option<&Node>) -> Result<Layout, Diagnostic> {
     let key = |name| section.and_then(|section| section.get(name));
+    if let Some(stage) = ["adc", "bias", "activation", "dac"].into_iter().find_map(key) {
+        return Err(stage
+            .fault("digital mode has no stages")
+            .remedy("remove this, or use \"mode\": \"superpixel\""));
+    }
     let groups = key("regMapping").map(Node::members).transpose()?;
     let first_group = groups.and_then(|groups| Some(groups.first()?.1.items().ok()?.len()));
     let bits = match key("bits") {
@@ -78,6 +83,14 @@ fn digital(section: Option<&Node>) -> Result<Layout, Diagnostic> {
 
 fn superpixel(section: Option<&Node>) -> Result<Layout, Diagnostic> {
     let block = block::read(section)?;
+    let held = block.banks[0].len();
+    if let Some(bits) = section.and_then(|section| section.get("bits"))
+        && bits.whole(0)? as usize != held
+    {
+        return Err(bits
+            .fault(format!("a bank of this block has {held} bits"))
+            .remedy("remove `bits`; `width`, `height` and `bitOrder` set the width"));
+    }
     let stages = section.map(|section| stages::read(section, &block)).transpose()?;
     Ok(Layout::Superpixel { block, stages: stages.unwrap_or_default() })
 }
