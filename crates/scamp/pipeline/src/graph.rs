@@ -131,6 +131,27 @@ pub struct Pipeline {
     pub tolerance: Option<f64>,
 }
 
+impl Pipeline {
+    /// The border in which a value, as the file writes it, depends on pixels outside the array. A
+    /// merged kernel may reach less far, and then gives something else there.
+    pub(crate) fn reach(&self) -> usize {
+        let mut reaches: Vec<usize> = Vec::new();
+        for node in &self.nodes {
+            let inner = node.operands.iter().map(|id| reaches[*id]).max().unwrap_or(0);
+            let farthest =
+                |((east, north), _): &(Offset, f64)| east.abs().max(north.abs()) as usize;
+            reaches.push(match &node.op {
+                Op::Weigh(taps) => inner + taps.iter().map(farthest).max().unwrap_or(0),
+                Op::Neighbours(_) => inner + 1,
+                Op::State(index) => reaches[self.states[*index].initial],
+                Op::Read(_) => 0,
+                _ => inner,
+            });
+        }
+        reaches.into_iter().max().unwrap_or(0)
+    }
+}
+
 impl Kind {
     pub fn name(self) -> &'static str {
         match self {

@@ -44,6 +44,7 @@ pub struct Built {
 /// `options` are those of each linear region's search.
 pub fn build(pipeline: &Pipeline, options: &Options<'static>) -> Result<Built, Diagnostic> {
     let Emitted { mut file, host, regions, border, warnings } = strategy::best(pipeline, options)?;
+    let border = border.max(pipeline.reach());
     file.heading = vec![
         format!(
             "Written by Planish from a pipeline, for an array of {}x{}.",
