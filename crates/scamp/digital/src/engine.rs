@@ -23,9 +23,10 @@ use crate::routine::{Routine, Statement};
 
 /// Non-zero weights in a filter. Past this, bounding and lowering each candidate is too slow.
 const MOST_TAPS: usize = 512;
-/// The share of a program's length that one unit of rounding error is worth, and so is one bit of
-/// input range. Halving early saves gates and range, and halving late saves error.
-const FLAW_PRICE: f64 = 0.1;
+/// The shares of a program's length that one unit of rounding error and one bit of input range are
+/// worth. Halving early saves gates and range, and halving late saves error.
+const ROUNDING_PRICE: f64 = 0.25;
+const RANGE_PRICE: f64 = 0.1;
 /// Costs are compared in these parts of an instruction.
 const COST_UNITS: f64 = 16.0;
 
@@ -180,11 +181,11 @@ impl Substrate for Engine {
         let plan = self.plan(listing)?;
         let length =
             Thrift::QUICK.into_iter().find_map(|thrift| self.statements(&plan, thrift))?.len();
-        let flaws =
-            plan.rounding() + if self.wanted.is_some() { 0.0 } else { plan.bits_short_of_a_byte() };
+        let lost_bits = if self.wanted.is_some() { 0.0 } else { plan.bits_short_of_a_byte() };
+        let flaws = ROUNDING_PRICE * plan.rounding() + RANGE_PRICE * lost_bits;
         Some(Appraisal {
             overflows: self.wanted.as_ref().is_some_and(|wanted| !plan.holds(wanted, plan.bits)),
-            cost: (length as f64 * (1.0 + FLAW_PRICE * flaws) * COST_UNITS) as u64,
+            cost: (length as f64 * (1.0 + flaws) * COST_UNITS) as u64,
         })
     }
 }
