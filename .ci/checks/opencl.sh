@@ -2,15 +2,6 @@
 # The OpenCL driver through the ICD loader: clinfo, a C host program, and PyOpenCL against PoCL.
 set -euo pipefail
 
-packages=(clinfo ocl-icd-opencl-dev pocl-opencl-icd)
-if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
-    sudo=$([ "$(id -u)" = 0 ] || echo sudo)
-    $sudo apt-get update -qq
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        "${packages[@]}" >/dev/null
-fi
-"$PYTHON" -m pip install --quiet --disable-pip-version-check -r .ci/checks/opencl-requirements.txt
-
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export XDG_CACHE_HOME="$work/cache"

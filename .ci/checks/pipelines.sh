@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # Pipelines against SciPy, networks against ONNX Runtime, and the written files through gcc.
 set -euo pipefail
-command -v g++ >/dev/null || { apt-get update -qq && apt-get install -qq -y g++; }
-"$PYTHON" -m pip install --quiet --disable-pip-version-check -r .ci/checks/pipelines-requirements.txt
 
 export OPENBLAS_NUM_THREADS=1
 written=$(mktemp -d)

@@ -40,7 +40,8 @@ class UnsupportedOperation(Exception):
 
 
 def built_driver() -> Path:
-    # With both packages named, their dependencies are built once for this step and for maturin's.
+    # With the whole workspace, dependencies get the same features here as in maturin's step, and
+    # are built once.
     command = [
         "cargo",
         "build",
@@ -48,7 +49,7 @@ def built_driver() -> Path:
         "--locked",
         "--message-format=json-render-diagnostics",
     ]
-    command += ["--package=planish-opencl", "--package=planish"]
+    command += ["--workspace"]
     lines = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     files = (Path(name) for line in lines for name in json.loads(line).get("filenames", []))
     return next(f for f in files if "planish_opencl" in f.name and f.suffix in LIBRARY_SUFFIXES)
