@@ -1,6 +1,7 @@
 """Odometry on sequences with known motion. Exits 1 if a noise-free run misses its target.
 
 Usage: PYTHONPATH=examples/vision python odometry.py PLANISH PHOTO... [--all] [--seed N]
+       [--object-photo PHOTO]
 """
 
 import argparse
@@ -17,17 +18,21 @@ MOST_PIXELS, MOST_CYCLES, MOST_SHARE = 0.5, 847, 0.05
 ROLL, ZOOM = 20.0, 1.2
 
 
-def cases(seed: int) -> list[tuple[str, Motion, list[str], list[str]]]:
+def cases(seed: int, patch: Path | None) -> list[tuple[str, Motion, list[str], list[str]]]:
     """Each sequence, with the flags that have a target and those that are only reported."""
     plain = ["--method descent", "--method cross", "--noise typical"]
     tiles = ["--dof 4 --method descent", "--dof 4 --noise typical"]
     least_squares = "--dof 4 --fit ols"
-    return [
+    found = [
         ("slow", Motion(speed=0.5, seed=seed), ["--dof 2"], plain),
         ("fast", Motion(speed=2.6, seed=seed), ["--dof 2"], plain),
         ("turn", Motion(200, 0.5, ROLL, ZOOM, False, seed), ["--dof 4", least_squares], tiles),
         ("object", Motion(200, 2.6, ROLL, ZOOM, True, seed), ["--dof 4"], [least_squares, *tiles]),
     ]
+    if patch:
+        motion = Motion(200, 1.5, -ROLL, ZOOM, seed=seed, object_photo=patch)
+        found.append(("patch", motion, ["--dof 4"], ["--dof 4 --noise typical"]))
+    return found
 
 
 def measure(planish: str, frames: Path, flags: str, truth: list[float]) -> tuple[str, bool]:
@@ -54,12 +59,13 @@ def main() -> int:
     parser.add_argument("photos", type=Path, nargs="+")
     parser.add_argument("--all", action="store_true", help="also noise, and the thesis's methods")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--object-photo", type=Path, help="also with an object cut from this")
     options = parser.parse_args()
     misses = 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "frames.npy"
         for photo in options.photos:
-            for name, motion, judged, reported in cases(options.seed):
+            for name, motion, judged, reported in cases(options.seed, options.object_photo):
                 frames, truth = sequence(photo, motion)
                 save_stack(path, frames)
                 for flags in judged + (reported if options.all else []):

@@ -25,6 +25,7 @@ class Motion:
     zoom: float = 1.0
     moving_object: bool = False
     seed: int = 0
+    object_photo: Path | None = None
 
 
 def poses(motion: Motion, photo_side: int) -> Floats:
@@ -49,12 +50,21 @@ def view_of(photo: Floats, pose: Floats) -> Floats:
     return view
 
 
+def read_photo(path: Path) -> Floats:
+    return np.asarray(Image.open(path).convert("L"), dtype=np.float64)
+
+
 def sequence(path: Path, motion: Motion) -> tuple[NDArray[np.uint8], Floats]:
     """The frames, and their poses against the first."""
-    photo = np.asarray(Image.open(path).convert("L"), dtype=np.float64)
+    photo = read_photo(path)
     truth = poses(motion, min(photo.shape))
     frames = np.stack([view_of(photo, pose) for pose in truth])
-    if motion.moving_object:
+    if motion.object_photo:
+        # Four tiles show another photo. It slides by whole pixels, so it matches perfectly.
+        patch = read_photo(motion.object_photo)
+        for number, frame in enumerate(frames):
+            frame[128:, :128] = view_of(patch, np.array([number, 0, 0, 1.0]))[64:192, 64:192]
+    elif motion.moving_object:
         # Four tiles show the photo upside down, sliding on a course of its own.
         other = poses(Motion(motion.frames, 1.5, seed=motion.seed + 1), min(photo.shape))
         for frame, pose in zip(frames, other, strict=True):
@@ -77,6 +87,7 @@ def main() -> None:
     parser.add_argument("--roll", type=float, default=0, help="degrees anticlockwise, in all")
     parser.add_argument("--zoom", type=float, default=1, help="the last frame's, such as 1.2")
     parser.add_argument("--moving-object", action="store_true", help="over a quarter of the view")
+    parser.add_argument("--object-photo", type=Path, help="the same, cut from this photo")
     parser.add_argument("--seed", type=int, default=0, help="chooses the path")
     options = vars(parser.parse_args())
     photo, out = options.pop("photo"), options.pop("out")

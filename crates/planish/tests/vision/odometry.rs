@@ -12,18 +12,27 @@ fn texture(x: f64, y: f64) -> f64 {
 
 /// `step` is x, y, roll and zoom for each frame. The object covers four tiles.
 fn film(frames: i32, [x, y, roll, zoom]: [f64; 4], has_object: bool) -> Desk {
+    animate(frames, |across, down, time| {
+        let ((sin, cos), size) = ((roll * time).to_radians().sin_cos(), zoom.powf(time));
+        let (u, v) = ((across - 127.5) / size, (down - 127.5) / size);
+        match has_object && u < 0.0 && v < 0.0 {
+            true => texture(down + 0.9 * time, across - 0.6 * time),
+            false => texture(x * time + u * cos - v * sin, y * time + u * sin + v * cos),
+        }
+    })
+}
+
+/// In -1..1, and unlike that of the next pixel.
+fn grain(x: f64, y: f64) -> f64 {
+    ((12.9898 * x + 78.233 * y).sin() * 43758.5453).fract()
+}
+
+/// `value` takes x, y and the frame's number.
+fn animate(frames: i32, value: impl Fn(f64, f64, f64) -> f64) -> Desk {
     let desk = Desk::new();
     std::fs::create_dir(desk.path("frames")).unwrap();
     for frame in 0..frames {
-        let time = f64::from(frame);
-        let ((sin, cos), size) = ((roll * time).to_radians().sin_cos(), zoom.powi(frame));
-        desk.paint(&format!("frames/{frame}.png"), [256; 2], |across, down| {
-            let (u, v) = ((across - 127.5) / size, (down - 127.5) / size);
-            match has_object && u < 0.0 && v < 0.0 {
-                true => texture(down + 0.9 * time, across - 0.6 * time),
-                false => texture(x * time + u * cos - v * sin, y * time + u * sin + v * cos),
-            }
-        });
+        desk.paint(&format!("frames/{frame}.png"), [256; 2], |x, y| value(x, y, frame.into()));
     }
     desk
 }
@@ -66,19 +75,56 @@ fn ransac_leaves_out_an_object_that_misleads_least_squares() {
     assert!(error("ransac") < 0.05 && error("ols") > 0.1, "{} {}", error("ransac"), error("ols"));
 }
 
+/// Gives the command's object.
+fn assert_code_agrees(desk: &Desk, flags: &str) -> Value {
+    let object = desk.json(&format!("odometry frames {flags} --emit cpp -o track.cpp"));
+    let (poses, cycles) = desk.simulate("track.cpp --image frames");
+    let last = poses.lines().last().unwrap().split(',').map(|word| word.parse::<f64>().unwrap());
+    assert!(last.zip(end(&object)).all(|(a, b)| (a - b).abs() < 1e-3), "{flags}: {poses} {object}");
+    assert_eq!(cycles, object["cycles"], "{flags}");
+    object
+}
+
+#[test]
+fn a_sharp_object_does_not_carry_off_a_soft_view() {
+    let desk = animate(5, |x, y, time| match x < 128.0 && y >= 128.0 {
+        true => texture(2.0 * (x + time), 2.0 * y),
+        false => 0.5 * texture(x, y + 0.4 * time) + 5.0 * grain(x + 256.0 * time, y),
+    });
+    let [x, y, roll, _] = end(&assert_code_agrees(&desk, "--dof 4"));
+    // To follow the object is to end at (4, 0).
+    assert!(x.hypot(y - 1.6) < 1.0 && roll.abs() < 0.1, "{x} {y} {roll}");
+}
+
+#[test]
+fn a_cut_draws_a_warning_and_tracking_goes_on() {
+    let desk = animate(5, |x, y, time| match time < 3.0 {
+        true => texture(x + time, y),
+        false => 100.0 * grain(x + time, y),
+    });
+    for flags in ["--dof 2", "--dof 4"] {
+        let stderr = desk.run(&format!("odometry frames {flags}")).2;
+        assert!(stderr.contains("matched in 1 frame, from frame 3"), "{stderr}");
+        let [x, y, ..] = end(&assert_code_agrees(&desk, flags));
+        assert!((x - 3.0).hypot(y) < 0.2, "{flags}: {x} {y}");
+    }
+}
+
+#[test]
+fn fine_grain_that_starts_to_move_is_no_cut() {
+    // The third frame has moved by half a pixel.
+    let desk = animate(3, |x, y, time| 50.0 * (grain(x, y) + grain(x + (time / 2.0).floor(), y)));
+    for dof in [2, 4] {
+        let (code, _, stderr) = desk.run(&format!("odometry frames --dof {dof}"));
+        assert!(code == 0 && !stderr.contains("matched"), "{stderr}");
+    }
+}
+
 #[test]
 fn the_emitted_code_tracks_just_as_the_command_does() {
     let desk = film(6, [1.7, -0.8, 0.5, 1.003], false);
     for flags in ["--dof 2", "--dof 4", "--dof 4 --fit ols --method descent", "--method cross"] {
-        let object = desk.json(&format!("odometry frames {flags} --emit cpp -o track.cpp"));
-        let (poses, cycles) = desk.simulate("track.cpp --image frames");
-        let last =
-            poses.lines().last().unwrap().split(',').map(|word| word.parse::<f64>().unwrap());
-        assert!(
-            last.zip(end(&object)).all(|(a, b)| (a - b).abs() < 1e-3),
-            "{flags}: {poses} {object}"
-        );
-        assert_eq!(cycles, object["cycles"], "{flags}");
+        assert_code_agrees(&desk, flags);
     }
 }
 
@@ -100,6 +146,10 @@ fn a_stack_of_bytes_of_levels_or_of_values_gives_what_its_pictures_give() {
     assert_eq!(track("<f4", floats(128.0)), wanted);
     assert_eq!(track("<f4", floats(0.0)), wanted);
     assert!(track("<f4", floats(1000.0)).2.contains("frame 0 holds"));
+    let shares = values().flat_map(|value| ((value + 128.0) / 255.0).to_le_bytes()).collect();
+    let (code, _, stderr) = track("<f4", shares);
+    assert!(code == 1 && stderr.contains("multiply frames in 0..1 by 255"), "{stderr}");
+    assert_eq!(track("<f4", vec![0; 4 * values().count()]).0, 0);
 }
 
 #[test]
@@ -108,5 +158,6 @@ fn one_frame_is_refused_and_blank_ones_draw_a_warning() {
     ["1.png", "2.png"].iter().for_each(|name| desk.paint(name, [256; 2], |_, _| 0.0));
     desk.assert_refuses("odometry 1.png", 1, "two frames");
     desk.assert_refuses("odometry . --dof 3", 2, "possible values");
+    desk.assert_refuses("odometry . --emit cpp -o path.jpg", 2, "the trajectory is CSV");
     assert!(desk.run("odometry . --dof 4").2.contains("nothing could be matched in 1 frame"));
 }

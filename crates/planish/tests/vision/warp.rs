@@ -25,4 +25,8 @@ fn a_wrong_warp_is_refused() {
     desk.assert_refuses("warp in.png --zoom 2 --rotate 3 -o out.png", 2, "cannot be used with");
     desk.assert_refuses("warp in.png --zoom 2", 2, "-o OUT.png");
     desk.assert_refuses("warp in.png --zoom 2 -o out.png", 1, "in.png");
+    for name in ["out.jpg", "out.JPEG", "out.svg"] {
+        desk.assert_refuses(&format!("warp in.png --zoom 2 --emit cpp -o {name}"), 2, "as PNG");
+        assert!(!desk.path(name).exists());
+    }
 }

@@ -17,7 +17,7 @@ pub struct DeviceFlags {
     /// Write the result here
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Write the device code: to -o, or to standard output if -o is absent, a .png or a .csv
+    /// Write the device code: to -o, or to standard output if -o is absent, a picture or a .csv
     #[arg(long, value_name = "KIND")]
     emit: Option<Emit>,
     /// The error model: none, typical, measured or a model's file
@@ -47,6 +47,10 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
 }
 
+pub fn names_picture(path: &Path) -> bool {
+    ["png", "jpg", "jpeg", "svg"].iter().any(|kind| has_extension(path, kind))
+}
+
 pub fn wrong_usage(message: &str) -> ! {
     clap::Error::raw(ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }
@@ -62,7 +66,7 @@ impl DeviceFlags {
 
     /// The file for the run's own result.
     pub fn result_file(&self) -> Option<&Path> {
-        let is_result = |path: &&Path| ["png", "csv"].iter().any(|kind| has_extension(path, kind));
+        let is_result = |path: &&Path| names_picture(path) || has_extension(path, "csv");
         self.output.as_deref().filter(|path| !self.emits() || is_result(path))
     }
 

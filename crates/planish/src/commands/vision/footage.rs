@@ -6,6 +6,8 @@ use planish_base::Diagnostic;
 use planish_media::Frames;
 use planish_scamp_machine::Size;
 
+use super::delivery::has_extension;
+
 const MIDDLE_LEVEL: f32 = 128.0;
 
 pub struct Footage<'a> {
@@ -32,19 +34,24 @@ impl<'a> Footage<'a> {
         };
         let [low, high] = [f32::min, f32::max]
             .map(|pick| frame.values.iter().copied().reduce(pick).unwrap_or(0.0));
+        let is_in_unit_range = 0.0 <= low && low < high && high <= 1.0;
+        if self.taken == 0 && is_in_unit_range && has_extension(self.path, "npy") {
+            let remedy = "multiply frames in 0..1 by 255, and save them as uint8 grey levels";
+            return Err(self.wrong_range(low, high).remedy(remedy));
+        }
         let offset =
             *self.offset.get_or_insert(if high > MIDDLE_LEVEL { MIDDLE_LEVEL } else { 0.0 });
         if low < offset - MIDDLE_LEVEL || high > offset + MIDDLE_LEVEL {
-            let error = Diagnostic::error(format!(
-                "frame {} holds values from {low} to {high}",
-                self.taken
-            ));
-            return Err(error
-                .in_file(self.path.display())
-                .remedy("save the frames as uint8 grey levels, or as values in -128..127"));
+            let remedy = "save the frames as uint8 grey levels, or as values in -128..127";
+            return Err(self.wrong_range(low, high).remedy(remedy));
         }
         self.taken += 1;
         Ok(Some(frame.values.into_iter().map(|value| value - offset).collect()))
+    }
+
+    fn wrong_range(&self, low: f32, high: f32) -> Diagnostic {
+        Diagnostic::error(format!("frame {} holds values from {low} to {high}", self.taken))
+            .in_file(self.path.display())
     }
 }
 

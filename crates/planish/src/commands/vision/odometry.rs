@@ -8,7 +8,7 @@ use planish_vision::odometry::{self, Freedom, Pose, Tracker};
 use serde::Serialize;
 use serde_json::json;
 
-use super::delivery::{DeviceFlags, Outcome, has_extension, wrong_usage};
+use super::delivery::{DeviceFlags, Outcome, has_extension, names_picture, wrong_usage};
 use super::footage::Footage;
 use super::plot;
 use super::warp::within;
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// How shifts are searched for
     #[arg(long, default_value = "keyframes")]
     method: Method,
-    /// The focal length, which turns shifts into yaw and pitch
+    /// The focal length, for yaw and pitch: in the array's pixels, after frames are fitted to 256x256
     #[arg(long, value_name = "PIXELS", default_value = "256", value_parser = |text: &str| within(text, 1.0..=1e6))]
     focal: f64,
     /// Draw the trajectory here [default: beside -o]
@@ -106,7 +106,7 @@ impl Arguments {
         };
         let table = self.device.result_file();
         if self.plot.as_ref().is_some_and(|path| !has_extension(path, "svg"))
-            || table.is_some_and(|path| ["svg", "png"].iter().any(|kind| has_extension(path, kind)))
+            || table.is_some_and(names_picture)
         {
             wrong_usage(
                 "the trajectory is CSV and its plot is SVG, as in -o path.csv --plot path.svg",
@@ -188,7 +188,7 @@ fn follow(path: &Path, tracker: &mut Tracker) -> Result<Vec<Pose>, Diagnostic> {
         let warning =
             Diagnostic::warning(format!("nothing could be matched in {count}, from frame {first}"));
         terminal::note(
-            warning.remedy("the view is taken to stand still there; give it more light or texture"),
+            warning.remedy("the view is taken to stand still there; look for a cut, or too little light or texture"),
         );
     }
     Ok(poses)

@@ -4,7 +4,7 @@ use planish_scamp_sdk::register_names;
 use planish_scamp_sdk::write::{Code, SourceFile};
 
 use super::kernels::{DIFFERENCE, DRAWN, Kernel};
-use super::{Fit, Freedom, KEYFRAME_DEFORMATION, LOST_DISTANCE, Method, fit, peak, search};
+use super::{Fit, Freedom, KEYFRAME_DEFORMATION, LOST_DISTANCE, Method, cut, fit, peak, search};
 use crate::device::{Offset, REACH};
 
 /// It does just what the modules beside it do; a test compares the two.
@@ -34,7 +34,7 @@ pub fn to_cpp(method: Method, freedom: Freedom) -> String {
 }
 
 fn define_constants(globals: &mut Code, method: Method, freedom: Freedom) {
-    let constants: [(&str, &dyn std::fmt::Display); 19] = [
+    let constants: [(&str, &dyn std::fmt::Display); 23] = [
         ("areg_t DIFFERENCE", &DIFFERENCE.name(&register_names()).to_owned()),
         ("dreg_t DRAWN", &DRAWN.name()),
         ("bool USES_KEYFRAMES", &(method == Method::Keyframes)),
@@ -54,6 +54,10 @@ fn define_constants(globals: &mut Code, method: Method, freedom: Freedom) {
         ("double PRIOR_WEIGHT", &fit::PRIOR_WEIGHT),
         ("double RADIUS", &fit::RADIUS),
         ("double MOST_SQUARED_ERROR", &fit::MOST_SQUARED_ERROR),
+        ("double MOST_VOTE", &fit::MOST_VOTE),
+        ("double SURPRISE_VOTES", &fit::SURPRISE_VOTES),
+        ("double CUT_JUMP", &cut::CUT_JUMP),
+        ("double CUT_WEIGHT", &cut::CUT_WEIGHT),
     ];
     constants.iter().for_each(|(name, value)| globals.host(format!("const {name} = {value};")));
 }

@@ -138,8 +138,8 @@ static void descend() {
     }
 }
 
-// The shift at one place, and how much an error there counts in each direction.
-struct Flow { Complex place, shift; double xx, xy, yy; };
+// The shift at one place, how much an error there counts in each direction, and the lowest mean reading.
+struct Flow { Complex place, shift; double xx, xy, yy, score; };
 static Flow flows[TILES * FLOWS];
 
 // Fits a paraboloid to the squares of a part's mean readings.
@@ -155,7 +155,7 @@ static void refine(const Tile &tile, int part, Flow &flow) {
     flow.shift.re += clamp_size((xy * slope.im - firm_y * slope.re) / determinant, MOST_BEYOND);
     flow.shift.im += clamp_size((xy * slope.re - firm_x * slope.im) / determinant, MOST_BEYOND);
     double error = at(0, 0) + MODEL_ERROR * (xx + yy) + READING_NOISE;
-    flow.xx = xx / error, flow.xy = xy / error, flow.yy = yy / error;
+    flow.xx = xx / error, flow.xy = xy / error, flow.yy = yy / error, flow.score = sqrt(at(0, 0));
 }
 
 // The motion of the whole picture, from the shifts of its tiles.
@@ -168,6 +168,10 @@ static double error_of(const Flow &flow, Similarity motion) {
     return product(flow, error, error);
 }
 static double most_error(const Flow &flow) { return MOST_SQUARED_ERROR * (flow.xx + flow.yy); }
+static double vote_against(const Flow &flow, Similarity motion) {
+    double error = error_of(flow, motion), most = most_error(flow);
+    return fmin(flow.xx + flow.yy, MOST_VOTE) * (error < most ? error / most : 1.0);
+}
 
 // `chosen` has a bit for each flow.
 static Similarity least_squares(uint64_t chosen, Similarity predicted) {
@@ -189,6 +193,11 @@ static Similarity least_squares(uint64_t chosen, Similarity predicted) {
     return {plus(predicted.factor, {rows[2][4] / RADIUS, rows[3][4] / RADIUS}), plus(predicted.shift, {rows[0][4], rows[1][4]})};
 }
 
+// In pixels, at RADIUS from the centre.
+static double squared_distance(Similarity a, Similarity b) {
+    return pow(size(minus(a.shift, b.shift)), 2) + pow(size(minus(a.factor, b.factor)) * RADIUS, 2);
+}
+
 static Similarity ransac(Similarity predicted) {
     const uint64_t ONE_TILE = (1 << FLOWS) - 1;
     Similarity best = predicted;
@@ -197,7 +206,8 @@ static Similarity ransac(Similarity predicted) {
         for (int b = 0; b < a; b++) {
             Similarity motion = least_squares(ONE_TILE << a * FLOWS | ONE_TILE << b * FLOWS, predicted);
             double total = 0;
-            for (Flow &flow : flows) total += fmin(error_of(flow, motion), most_error(flow));
+            for (Flow &flow : flows) total += vote_against(flow, motion);
+            total += SURPRISE_VOTES * fmin(squared_distance(motion, predicted), 1.0);
             if (total < least) least = total, best = motion;
         }
     for (int round = 0; round < REFITS; round++) {
@@ -213,6 +223,20 @@ static double distance(Similarity motion) {
     return fmax(size(minus(motion.factor, STILL.factor)) / KEYFRAME_DEFORMATION, size(motion.shift) / KEYFRAME_SHIFT);
 }
 
+static double last_score = 255;
+
+// Whether most scores have jumped since the last frame, and have no real lowest point.
+static bool sees_cut() {
+    int lost = 0;
+    double total = 0;
+    for (Flow &flow : flows) {
+        if (flow.score > last_score + CUT_JUMP && flow.xx + flow.yy < CUT_WEIGHT) lost++;
+        total += flow.score;
+    }
+    last_score = total / (TILES * FLOWS);
+    return 2 * lost > TILES * FLOWS;
+}
+
 // Leaves `motion` as it is, and gives false, if the frame cannot be matched.
 static bool measure(Similarity predicted, bool is_keyframe, Similarity &motion) {
     start_search(predicted);
@@ -223,13 +247,13 @@ static bool measure(Similarity predicted, bool is_keyframe, Similarity &motion) 
     for (int f = 0; f < TILES * FLOWS; f++) {
         const Tile &tile = tiles[f / FLOWS];
         Box seen = overlap(FLOWS > 1 ? quarter(box_of(f / FLOWS), f % FLOWS) : box_of(f), window);
-        flows[f] = {centre(seen), {(double)tile.x, (double)tile.y}, 1, 0, 1};
+        flows[f] = {centre(seen), {(double)tile.x, (double)tile.y}, 1, 0, 1, 0};
         if (USES_KEYFRAMES) refine(tile, f % FLOWS, flows[f]);
         has_texture = has_texture || flows[f].xx + flows[f].yy > 0;
     }
     Similarity found = {STILL.factor, flows[0].shift};
     if (TILES > 1) found = USES_RANSAC ? ransac(predicted) : least_squares(-1, predicted);
-    if (!has_texture || !(distance(found) < LOST_DISTANCE)) return false;
+    if (sees_cut() || !has_texture || !(distance(found) < LOST_DISTANCE)) return false;
     motion = found;
     return true;
 }

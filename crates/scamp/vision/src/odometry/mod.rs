@@ -1,6 +1,7 @@
 //! Visual odometry: the array scores shifts between two pictures, and the host follows the best.
 
 mod cpp;
+mod cut;
 mod fit;
 mod kernels;
 mod peak;
@@ -12,6 +13,7 @@ use num_complex::Complex64;
 use planish_scamp_machine::Cost;
 
 pub use self::cpp::to_cpp;
+use self::cut::CutWatch;
 use self::search::Search;
 use self::sensor::{Sensor, TILES_A_SIDE};
 use self::similarity::Similarity;
@@ -75,7 +77,7 @@ pub struct Pose {
     pub zoom: f64,
     /// Whether later frames are matched against this one.
     pub is_keyframe: bool,
-    /// Whether the frame could not be matched.
+    /// Whether the frame could not be matched: it is blank, or follows a cut.
     pub is_blind: bool,
 }
 
@@ -84,6 +86,7 @@ pub struct Tracker {
     method: Method,
     freedom: Freedom,
     frames: u64,
+    cuts: CutWatch,
     /// Where a point of the first frame is in the keyframe.
     keyframe: Similarity,
     /// Where a point of the keyframe is in the last frame.
@@ -102,6 +105,7 @@ impl Tracker {
             method,
             freedom,
             frames: 0,
+            cuts: CutWatch::START,
             keyframe: still,
             motion: still,
             velocity: still,
@@ -165,7 +169,8 @@ impl Tracker {
             Freedom::Four(Fit::Ransac) => fit::ransac(&tiles, predicted),
         };
         let has_texture = tiles.iter().flatten().any(|flow| flow.weight.trace() > 0.0);
-        (has_texture && self.distance(motion) < LOST_DISTANCE).then_some(motion)
+        let is_cut = self.cuts.sees_cut(&tiles);
+        (has_texture && !is_cut && self.distance(motion) < LOST_DISTANCE).then_some(motion)
     }
 
     /// With read-out at the SDK's cost.

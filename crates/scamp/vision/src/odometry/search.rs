@@ -35,9 +35,8 @@ impl Tile {
         shifts.min_by(|a, b| total(a).total_cmp(&total(b))).unwrap_or(self.shift)
     }
 
-    fn flow(&self, place: Complex64, (beyond, weight): (Complex64, Weight)) -> Flow {
-        let whole = Complex64::new(self.shift.x.into(), self.shift.y.into());
-        Flow { place, shift: whole + beyond, weight }
+    fn whole_shift(&self) -> Complex64 {
+        Complex64::new(self.shift.x.into(), self.shift.y.into())
     }
 }
 
@@ -113,9 +112,16 @@ impl<'a> Search<'a> {
         self
     }
 
-    /// One flow for each tile.
+    /// One flow for each tile, with no weight or score of its own.
     pub fn whole_pixels(self) -> Vec<Vec<Flow>> {
-        let flow = |tile: &Tile| vec![tile.flow(tile.centre, (Complex64::ZERO, Weight::EVEN))];
+        let flow = |tile: &Tile| {
+            vec![Flow {
+                place: tile.centre,
+                shift: tile.whole_shift(),
+                weight: Weight::EVEN,
+                score: 0.0,
+            }]
+        };
         self.tiles.iter().map(flow).collect()
     }
 
@@ -126,9 +132,10 @@ impl<'a> Search<'a> {
             self.score(&DIAGONALS);
         }
         let flows = |tile: &Tile| {
-            let flow = |(part, place): (usize, &Complex64)| {
+            let flow = |(part, &place): (usize, &Complex64)| {
                 let score = |x, y| Some(tile.scores.get(&(tile.shift + Offset::new(x, y)))?[part]);
-                tile.flow(*place, sub_pixel(score))
+                let ((beyond, weight), lowest) = (sub_pixel(score), tile.scores[&tile.shift][part]);
+                Flow { place, shift: tile.whole_shift() + beyond, weight, score: lowest }
             };
             tile.parts.iter().enumerate().map(flow).collect()
         };
