@@ -41,7 +41,14 @@ struct Excerpt {
 }
 
 impl Diagnostic {
-    fn new(severity: Severity, message: String) -> Self {
+    /// A message may quote the user's text, so the middle of a very long one is left out.
+    fn new(severity: Severity, mut message: String) -> Self {
+        const KEPT_AT_EACH_END: usize = 500;
+        if message.len() > 3 * KEPT_AT_EACH_END {
+            let [from, to] = [KEPT_AT_EACH_END, message.len() - KEPT_AT_EACH_END]
+                .map(|at| message.floor_char_boundary(at));
+            message.replace_range(from..to, " ... ");
+        }
         Self(Box::new(Parts { severity, message, file: None, excerpt: None, remedy: None }))
     }
 

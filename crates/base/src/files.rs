@@ -25,11 +25,18 @@ pub fn read_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Diagnostic> {
 
 /// Replaces the file at `path` with `bytes`, or leaves it as it was.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    replace(path, bytes).map_err(|cause| {
-        Diagnostic::error(format!("cannot write the file: {}", cause.kind()))
-            .in_file(path.display())
-            .remedy("check that the folder exists, has room and may be written to")
-    })
+    replace(path, bytes).map_err(|cause| unwritable(path, cause))
+}
+
+/// The error for a write to `path` that failed. It never names the draft.
+pub fn unwritable(path: &Path, cause: io::Error) -> Diagnostic {
+    let cause = match cause.kind() {
+        io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        kind => kind.to_string(),
+    };
+    Diagnostic::error(format!("cannot write the file: {cause}"))
+        .in_file(path.display())
+        .remedy("check that the folder exists, has room and may be written to")
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -10,5 +10,5 @@ mod source;
 
 pub use budget::{Budget, Cancellation, Limit, Stopped};
 pub use diagnostic::{Diagnostic, Severity, closest};
-pub use files::{read_bytes, write_atomically};
+pub use files::{read_bytes, unwritable, write_atomically};
 pub use source::{Source, Span};

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use npyz::{DType, NpyHeader, Order};
-use planish_base::Diagnostic;
+use planish_base::{Diagnostic, unwritable};
 use tempfile::NamedTempFile;
 
 use crate::picture::MIDDLE_LEVEL;
@@ -152,12 +152,6 @@ pub struct StackWriter {
     draft: NamedTempFile,
     frames: usize,
     size: (usize, usize),
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot write the file: {}", cause.kind()))
-        .in_file(path.display())
-        .remedy("check that the folder exists, has room and may be written to")
 }
 
 impl StackWriter {

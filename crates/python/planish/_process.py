@@ -6,11 +6,12 @@ import json
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._errors import InputError, from_exit_code
+from ._errors import InputError, PlanishWarning, from_exit_code
 from ._flags import flags
 from ._weights import numbers
 
@@ -42,7 +43,7 @@ def command(words: Sequence[str], operands: Sequence[object], **options: object)
         return {**last, "stdout": done.stdout, "exit_code": done.returncode}
     found = _object(done.stdout)
     if found is None or done.returncode not in ENDED:
-        raise from_exit_code(done.returncode, done.stderr)
+        raise from_exit_code(done.returncode, done.stderr[max(done.stderr.find("error: "), 0) :])
     return found
 
 
@@ -77,7 +78,7 @@ def run_on_arrays(
             save = {
                 register: folder / f"out{index}.npy" for index, register in enumerate(registers)
             }
-            command(
+            report = command(
                 ["run"],
                 [folder / "listing.txt"],
                 load=load,
@@ -85,5 +86,8 @@ def run_on_arrays(
                 size=f"{shape[1]}x{shape[0]}",
                 **options,
             )
+            if count := report["out_of_range"]:
+                message = f"{count} values left -128..127, and would saturate on a chip"
+                warnings.warn(message, PlanishWarning, stacklevel=3)
             results += [np.load(path) for path in save.values()]
     return np.stack(results) if len(results) > 1 else np.asarray(results[0])

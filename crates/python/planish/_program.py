@@ -76,6 +76,8 @@ class Program:
                 expected = f"{len(self.inputs)} x H x W" if len(self.inputs) > 1 else "H x W"
                 raise InputError(f"the image has the shape {channels.shape}: give {expected}")
             image = dict(zip(self.inputs, channels, strict=True))
+        if missing := [name for name in self.inputs if name not in image]:
+            raise InputError(f"the program reads {', '.join(missing)}: give an image for each")
         return run_on_arrays(self._stages(), image, noise=noise, seed=seed)
 
     def _stages(self) -> list[tuple[str, list[str]]]:

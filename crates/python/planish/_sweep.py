@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
 
 from ._cache import Cache, key
 from ._compile import compile_source
-from ._errors import InputError, PlanishError
+from ._errors import InputError, PlanishError, UsageError
 from ._flags import flags
 from ._program import Program
 from ._weights import File, Source, Weights, source
@@ -42,8 +43,10 @@ def compile_many(
     """
     from tqdm.auto import tqdm
 
+    if isinstance(banks, Mapping | str | os.PathLike):
+        raise UsageError("give a list of banks; for a dict of them, give its values()")
     words = flags({"threads": 1 if executor else None, **options})
-    sources = [_portable(source(bank)) for bank in banks]
+    sources = [_portable(index, bank) for index, bank in enumerate(banks)]
     names = [key(content or b"", words) for _, content in sources]
     store, copies = Cache(_folder(cache)), Counter(names)
     done: dict[str, Program | Exception] = {
@@ -72,14 +75,17 @@ def _folder(cache: File | bool) -> Path | None:
     return Path(cache)
 
 
-def _portable(given: Source) -> Source:
-    if given.content is not None:
-        return given
+def _portable(index: int, bank: Weights) -> Source:
     try:
+        given = source(bank)
+        if given.content is not None:
+            return given
         with open(given.name, "rb") as file:
             return Source(given.name, file.read(MOST_FILE_BYTES))
     except OSError as cause:
-        raise InputError(f"cannot read {given.name}: {cause.strerror}") from cause
+        raise InputError(f"bank {index}: cannot read {bank!s}: {cause.strerror}") from cause
+    except InputError as fault:
+        raise InputError(f"bank {index}: {fault}") from None
 
 
 def _in_turn(jobs: dict[str, Source], words: list[str]) -> Iterator[Outcome]:

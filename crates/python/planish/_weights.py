@@ -46,7 +46,9 @@ def numbers(values: Any) -> NDArray[Any]:
     import numpy as np
 
     if hasattr(values, "detach"):
-        values = values.detach().cpu().double().numpy()
+        tensor = values.detach().cpu()
+        # NumPy lacks some of PyTorch's floats. Bytes stay bytes, which are grey levels.
+        values = (tensor.double() if tensor.is_floating_point() else tensor).numpy()
     try:
         array = np.asarray(values)
     except ValueError as cause:

@@ -104,3 +104,11 @@ def test_the_wheel_carries_the_opencl_driver(tmp_path, command):
     command("opencl", "install", tmp_path)
     (entry,) = tmp_path.glob("*.icd")
     assert os.path.isfile(entry.read_text().strip())
+
+
+def test_run_says_what_is_wrong_with_an_image():
+    program = planish.compile(SOBEL, work=100)
+    with pytest.raises(planish.InputError, match="reads A"):
+        program.run({"B": np.zeros((8, 8))})
+    with pytest.warns(planish.PlanishWarning, match="saturate"):
+        program.run(RANDOM.uniform(-1000, 1000, (8, 8)))

@@ -152,7 +152,7 @@ impl Compilation<'_> {
         {
             let _ = write!(
                 text,
-                "; at {} lanes the loop at line {} takes them",
+                "; with {} lanes, the lane loop is at line {}",
                 config.lanes(),
                 self.line(lanes.span)
             );

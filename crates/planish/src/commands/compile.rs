@@ -1,6 +1,6 @@
 //! `planish compile`: a filter in, a verified listing out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use planish_base::{Cancellation, Diagnostic, write_atomically};
 use planish_convolve::{Choice, Options};
@@ -64,7 +64,8 @@ impl Arguments {
         cancellation: &Cancellation,
     ) -> Result<Report, Cause> {
         if let Some(FilterSource::File(path)) = source {
-            self.spare(path)?;
+            terminal::protect_input(path, self.output.as_deref())?;
+            terminal::protect_input(path, self.report.as_deref())?;
         }
         let request = self.filter.read_any(source, self.bank.passes)?;
         let (mut options, dialect) =
@@ -82,17 +83,6 @@ impl Arguments {
             Emit::Listing => self.listing(&request, &options, &dialect)?,
             Emit::Filter => approximated(&request, &options)?,
         })
-    }
-
-    /// Refuses to write over `filter`.
-    fn spare(&self, filter: &Path) -> Result<(), Diagnostic> {
-        let resolved = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-        let mut written = self.output.iter().chain(&self.report).filter_map(|path| resolved(path));
-        if written.any(|path| Some(path) == resolved(filter)) {
-            let error = Diagnostic::error("the result would replace the filter itself");
-            return Err(error.in_file(filter.display()).remedy("give the result another name"));
-        }
-        Ok(())
     }
 
     fn listing(

@@ -101,3 +101,18 @@ fn opincaa_output_holds_the_kernel_and_the_host() {
         assert!(text(&output.stdout).contains(part), "{part}");
     }
 }
+
+#[test]
+fn a_divided_index_is_vectorised_and_an_overlap_is_reported_at_its_line() {
+    let folder = TempDir::new().unwrap();
+    let body = "for (int i = 0; i < 400; i++) a[i] = i * 7;\n\
+                for (int i = 0; i < 400; i += 2) c[i / 2] = a[i] + a[i + 1];\n\
+                behind(a + 1, a);\n\
+                printf(\"%d %d\\n\", c[199], a[99]);";
+    let declarations = "short a[400], c[200];\n\
+                        void behind(short *to, short *from) { for (int i = 0; i < 99; i++) to[i] = from[i] * 3 + 1; }";
+    let file = program(&folder, declarations, body);
+    let statistics = run_expecting(&native_output(&file, &[]), &file, &[]);
+    assert_eq!(statistics["loops_vectorised"], 2, "{statistics}");
+    assert_eq!(statistics["declined"][0], 3, "{statistics}");
+}

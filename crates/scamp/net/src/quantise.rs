@@ -49,13 +49,22 @@ fn rounded(weight: f32, step: f32, top: f32) -> f32 {
 }
 
 impl Row {
+    /// A channel that calibration never saw lit may not set the step: a BatchNormalization after
+    /// a dead ReLU makes its weights hundreds of times the others.
+    fn new(mut terms: Vec<(f32, (f32, f32))>, bias: f32) -> Self {
+        let lit = terms.iter().filter(|(_, (_, square))| *square > 0.0);
+        let most = lit.map(|(weight, _)| weight.abs()).fold(0.0, f32::max);
+        terms.iter_mut().for_each(|(weight, _)| *weight = weight.clamp(-most, most));
+        Self { terms, bias }
+    }
+
     /// The squared error, as a share of the output's square.
     fn error(&self, step: f32, top: f32) -> f32 {
         let (mut error, mut size) = (0.0, self.bias.powi(2).max(f32::MIN_POSITIVE) * f32::EPSILON);
         for (weight, (_, square)) in &self.terms {
             // A channel that calibration never saw lit still counts a little.
             error += (weight - step * rounded(*weight, step, top)).powi(2) * (square + 1.0);
-            size += weight.powi(2) * (square + 1.0);
+            size += weight.powi(2) * square;
         }
         if size > self.bias.powi(2) * ALLOWED_ERROR.powi(2) { error / size } else { 0.0 }
     }
@@ -86,7 +95,7 @@ impl Quantised {
         let row = |output: usize| {
             let weights = layer.channels_of(output).zip(&layer.weights[output]);
             let terms = weights.map(|(input, weight)| (weight * units[input], moments[input]));
-            Row { terms: terms.collect(), bias: layer.bias[output] }
+            Row::new(terms.collect(), layer.bias[output])
         };
         let rows: Vec<Row> = (0..layer.bias.len()).map(row).collect();
         let top = |bits: u32| ((1 << bits) - 1) as f32;

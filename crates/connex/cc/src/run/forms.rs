@@ -177,12 +177,35 @@ impl<'v, 'a> Forms<'v, 'a> {
                 let count = self.form(b).as_number().filter(|count| (0..31).contains(count))?;
                 Some(zero.plus(&self.form(a), 1 << count))
             }
+            Op::Binary(Binary::Div, a, b) => {
+                let divisor = self.form(b).as_number().filter(|&divisor| divisor > 0)?;
+                self.quotient(a, divisor)
+            }
+            Op::Binary(Binary::Shr, a, b) => {
+                let count = self.form(b).as_number().filter(|count| (0..31).contains(count))?;
+                self.quotient(a, 1 << count)
+            }
             Op::Select(condition, then, otherwise) if graph.depth(condition) < self.depth => {
                 let chosen = if self.values.get(condition) != 0 { then } else { otherwise };
                 Some(self.form(chosen))
             }
             _ => None,
         }
+    }
+
+    /// `dividend / divisor` where every step is a whole number of divisors, as in `c[i / 2]` when
+    /// `i` steps by 2.
+    fn quotient(&mut self, dividend: Value, divisor: i128) -> Option<Form> {
+        let mut form = self.form(dividend);
+        let natural = Range::new(0, Range::of(self.values.graph.kind(dividend)).most);
+        let is_whole = form.terms.iter().all(|term| term.1 % divisor == 0);
+        if !is_whole || !self.extremes(&form).within(natural) {
+            return None;
+        }
+        form.terms.iter_mut().for_each(|term| term.1 /= divisor);
+        let [least, most] = [form.rest.least, form.rest.most].map(|end| end.div_euclid(divisor));
+        form.rest = Range::new(least, most);
+        Some(form)
     }
 
     /// An operand of wrapping arithmetic, where `0xFFFFFFFFu` is as good as -1.

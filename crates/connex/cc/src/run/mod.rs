@@ -47,6 +47,8 @@ pub struct Outcome {
     pub host_operations: u64,
     /// The nests that the array began and the host had to run again.
     pub fallbacks: u64,
+    /// The lines of inner loops that never ran on the lanes, because their nest failed its entry check.
+    pub declined: Vec<usize>,
 }
 
 /// The use that one loop made of the lanes.
@@ -87,6 +89,8 @@ struct Runtime<'p, 'o> {
     machine: Machine,
     sites: FxHashMap<LoopId, Site<'p>>,
     launches: BTreeMap<LoopId, Launches>,
+    /// The line of each loop of a nest that was turned down.
+    declined: BTreeMap<LoopId, usize>,
     outcome: Outcome,
     print: &'o mut dyn FnMut(Stream, &[u8]),
 }
@@ -106,10 +110,13 @@ pub fn run(
     };
     let sites = source_loops(program).into_iter().map(|it| (it.statement.id, site(it))).collect();
     let (machine, launches, outcome) = (Machine::new(config), BTreeMap::new(), Outcome::default());
-    let mut runtime = Runtime { program, machine, sites, launches, outcome, print };
+    let mut runtime =
+        Runtime { program, machine, sites, launches, declined: BTreeMap::new(), outcome, print };
     let status = Interpreter::new(program).run_main(&mut runtime)?;
-    let loops = runtime.launches.into_values().collect();
-    Ok(Outcome { status, usage: runtime.machine.usage(), loops, ..runtime.outcome })
+    runtime.declined.retain(|id, _| !runtime.launches.contains_key(id));
+    let (loops, declined) =
+        (runtime.launches.into_values().collect(), runtime.declined.into_values().collect());
+    Ok(Outcome { status, usage: runtime.machine.usage(), loops, declined, ..runtime.outcome })
 }
 
 impl Host for Runtime<'_, '_> {
@@ -181,6 +188,11 @@ impl<'p> Runtime<'p, '_> {
     ) -> Attempt<LoopOutcome> {
         let plan = survey::plan(compiled, inputs, interpreter.memory(), self.machine.config());
         if plan.is_empty() {
+            let innermost = all_loops(&compiled.nest.body)
+                .into_iter()
+                .filter(|it| all_loops(&it.body).is_empty());
+            self.declined
+                .extend(innermost.map(|it| (it.source, self.program.sources.line(it.span))));
             return Ok(LoopOutcome::Resume);
         }
         let values = Values::new(compiled, inputs);

@@ -38,6 +38,7 @@ enum Emit {
 
 impl Compile {
     pub fn run(self, json: bool) -> Result<(), Diagnostic> {
+        terminal::protect_input(&self.file, self.output.as_deref())?;
         let (config, program) = (self.array.config()?, self.preprocessor.parse(&self.file)?);
         let target = if self.emit == Emit::Opincaa { Target::Opincaa } else { Target::Connex };
         let compilation = compile(&program, target);

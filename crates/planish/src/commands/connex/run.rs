@@ -84,6 +84,7 @@ fn statistics_object(outcome: &Outcome, config: Config) -> Value {
     object["loops"] = outcome.loops.iter().map(launches).collect();
     object["host_operations"] = outcome.host_operations.into();
     object["fallbacks"] = outcome.fallbacks.into();
+    object["declined"] = outcome.declined.clone().into();
     object["status"] = outcome.status.into();
     object
 }
@@ -100,6 +101,9 @@ fn statistics_text(outcome: &Outcome, config: Config) -> String {
         let tile =
             tile.map(|(line, passes)| format!(", in tiles of {passes} passes of line {line}"));
         format!("  line {line}: launches: {count}{}", tile.unwrap_or_default())
+    }));
+    lines.extend(outcome.declined.iter().map(|line| {
+        format!("  line {line}: turned down at entry: too few passes, or addresses that may overlap or have no fixed stride")
     }));
     lines.join("\n")
 }

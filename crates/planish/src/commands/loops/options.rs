@@ -48,7 +48,7 @@ impl Machine {
 #[derive(clap::Args)]
 pub struct Compilation {
     /// A kernel (.loop), or a graph of SPU instructions (.graph)
-    file: PathBuf,
+    pub file: PathBuf,
     #[command(flatten)]
     machine: Machine,
     /// How many simulated SPUs share the loop

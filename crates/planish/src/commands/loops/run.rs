@@ -38,6 +38,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<(), Diagnostic> {
+        crate::terminal::protect_input(&self.compilation.file, self.output.as_deref())?;
         let compiled = self.compilation.compile(self.interpret || self.repeat.is_some())?;
         let mut summary = Summary::of(&compiled);
         let outputs = match &compiled {

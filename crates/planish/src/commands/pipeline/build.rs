@@ -51,17 +51,7 @@ pub fn cost(built: &Built) -> FrameCost<'_> {
 
 impl Arguments {
     pub fn run(self, json: bool) -> Result<(), Diagnostic> {
-        let same = |output: &PathBuf| {
-            output
-                .canonicalize()
-                .is_ok_and(|path| self.file.canonicalize().is_ok_and(|own| own == path))
-        };
-        if self.output.as_ref().is_some_and(same) {
-            let error = Diagnostic::error("the program would replace its own pipeline");
-            return Err(error
-                .in_file(self.file.display())
-                .remedy("give -o a name that ends in .cpp"));
-        }
+        terminal::protect_input(&self.file, self.output.as_deref())?;
         let (_, built) = compile(&self.file, self.size, &self.search)?;
         built.warnings.iter().for_each(terminal::note);
         if self.output.is_some() || !json {

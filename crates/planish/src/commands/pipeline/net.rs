@@ -130,7 +130,13 @@ fn warnings(options: &Options, compiled: &Compiled) -> Vec<Diagnostic> {
         Diagnostic::warning(format!("{} registers of weights do not stay on the array, so the host draws them in each frame", compiled.redrawn_pages))
             .remedy("use fewer channels or --weight-bits: drawing is likely slower on the chip than it is counted here")
     });
-    uncalibrated.into_iter().chain(crowded).collect()
+    let finest =
+        compiled.steps.iter().filter(|step| options.bits.is_none() && step.bits == Some(MOST_BITS));
+    let coarse = finest.map(|step| {
+        Diagnostic::warning(format!("the weights of {} vary so widely that {MOST_BITS} digits may not hold them", step.name))
+            .remedy("check the accuracy with --eval; a normalisation after a nearly dead channel is the usual cause")
+    });
+    uncalibrated.into_iter().chain(crowded).chain(coarse).collect()
 }
 
 fn save(compiled: &Compiled, folder: &Path) -> Result<Vec<String>, Diagnostic> {

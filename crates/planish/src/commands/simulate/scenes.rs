@@ -18,8 +18,8 @@ pub struct Scenes {
 
 impl Scenes {
     pub fn open(image: Option<&Path>, size: Size, count: Option<u64>) -> Result<Self, Diagnostic> {
-        let frames =
-            image.map(|path| Frames::open(path, (size.width, size.height), true)).transpose()?;
+        let sides = (size.width, size.height);
+        let frames = image.map(|path| Frames::of_scenes(path, sides)).transpose()?;
         let total = count.unwrap_or(frames.as_ref().map_or(1, |frames| frames.total() as u64));
         let bar = if total > 1 { ProgressBar::new(total) } else { ProgressBar::hidden() };
         Ok(Self { frames, current: vec![0.0; size.pixels()], total, taken: 0, bar })
