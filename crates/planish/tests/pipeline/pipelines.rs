@@ -44,7 +44,7 @@ fn a_fault_is_named_and_leaves_the_old_file() {
     desk.write("old.cpp", "old");
     desk.assert_refused("build bad.pln -o old.cpp", "bad.pln:1");
     assert_eq!(desk.read("old.cpp"), b"old");
-    desk.assert_refused("build edges.pln -o ./edges.pln", "replace its own pipeline");
+    desk.assert_refused("build edges.pln -o ./edges.pln", "replace the input");
     desk.assert_refused("run motion.pln --size 8 --save A=a.png", "no output `A`");
     desk.assert_refused("run motion.pln --size 8 --save area=a.png", "no picture");
 }
