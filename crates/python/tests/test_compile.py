@@ -71,9 +71,11 @@ def test_faults_raise_with_the_message_of_the_command():
 
 
 def test_another_thread_runs_during_a_search_and_can_interrupt_it():
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        planish.compile(RANDOM.integers(-8, 9, (5, 5)), time=3600)
+        planish.compile(RANDOM.integers(-8, 9, (5, 5)), time=60)
 
 
 def test_check_gives_a_verdict_and_explain_a_kernel():
