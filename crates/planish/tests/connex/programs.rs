@@ -116,3 +116,16 @@ fn a_divided_index_is_vectorised_and_an_overlap_is_reported_at_its_line() {
     assert_eq!(statistics["loops_vectorised"], 2, "{statistics}");
     assert_eq!(statistics["declined"][0], 3, "{statistics}");
 }
+
+#[test]
+fn a_product_whose_strip_does_not_fit_the_store_is_tiled() {
+    let folder = TempDir::new().unwrap();
+    let body = "for (int i = 0; i < 128; i++) for (int j = 0; j < 128; j++) a[i][j] = b[i][j] = i + j;\n\
+                for (int i = 0; i < 128; i++) for (int j = 0; j < 128; j++) for (int k = 0; k < 128; k++)\n\
+                c[i][j] += a[i][k] * b[j][k];\n\
+                printf(\"%d\\n\", c[5][77]);";
+    let file = program(&folder, "short a[128][128], b[128][128], c[128][128];", body);
+    let statistics = run_expecting(&native_output(&file, &[]), &file, &["--memory", "16"]);
+    // Moving a row for each of the 128 * 128 steps would take over two million.
+    assert!(statistics["cycles"].as_u64().unwrap() < 1_000_000, "{statistics}");
+}

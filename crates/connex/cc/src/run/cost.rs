@@ -70,12 +70,14 @@ pub(super) fn transfer_cycles(
     let footprint = |level| {
         all.iter().map(|it| it.rows(level, 2.0)).map(|(moved, slid)| moved + slid).sum::<f64>()
     };
+    // Where even one strip's rows do not fit, the loops inside the kernel move them again too.
+    let deepest = all.iter().map(|it| it.axes.len()).fold(shared, usize::max);
     let level =
-        (0..shared).find(|&level| footprint(level).ceil() <= capacity as f64).unwrap_or(shared);
+        (0..deepest).find(|&level| footprint(level).ceil() <= capacity as f64).unwrap_or(deepest);
     let row_cycles = config.lanes() as f64 * Usage::WORD_CYCLES;
     let cycles = |traffic: &Traffic| {
         let (moved, slid) = traffic.rows(level, f64::INFINITY);
-        let repeats: f64 = traffic.axes[..level].iter().map(|axis| axis.passes).product();
+        let repeats: f64 = traffic.axes.iter().take(level).map(|axis| axis.passes).product();
         // Rows that stay share a transfer. The others come in batches of the room that is left.
         let batch = (capacity as f64 - footprint(level)).max(1.0);
         let fixed = (moved / batch).ceil() * config.transfer_cycles() as f64;
