@@ -116,6 +116,8 @@ class Generator:
             + [
                 f"{name} = {self.random.choice(['MIN', 'MAX'])}({name}, {term});",
                 f"if ({term} > {name}) {{ {name} = {term}; {other} = {self.counters[-1][0]}; }}",
+                f"if ({self.condition(0)} && {term} <= {name}) {name} = {term};",
+                f"{name} = {name} {self.random.choice(['&&', '||'])} {term};",
                 f"{name} += {term}; {out}[{at}] = {name};",
                 f"{out}[{at}] = {name}; {name} += {term};",
                 f"{out}[{at}] = {term} - {name}; {name} = {term};",
@@ -202,6 +204,7 @@ class Generator:
         x, y = self.real(depth - 1), self.real(self.random.randrange(depth))
         forms = [f"{x} {operator} {y}" for operator in "+-*"]
         forms += [f"{x} / 3.0f", f"{x} < {y} ? -{x} : {y}", f"(_Float16){x}"]
+        forms.append(f"{x} > 0.25 ? {y} : 1.5f")
         return f"({self.random.choice(forms)})"
 
     def real_kernel(self, number: int) -> tuple[str, str]:
@@ -209,6 +212,7 @@ class Generator:
         term = self.real(self.random.randint(0, 2))
         body = self.random.choice(
             [f"Z[i] = {term};", f"Z[i] += {term};", f"s += {term};", f"A[i] = (int){term};"]
+            + [f"s = {self.random.choice(['MIN', 'MAX'])}(s, (real){term}); Z[i] = s * 0.75;"]
             + [f"for (int k = 0; k < 9; k++) Z[i] += X[k] * Y[i + k] - {term};"]
         )
         nest = f"for (int i = 0; i < n; i++) {{ {body} }}"

@@ -1,4 +1,4 @@
-/* Every function of the library. Parameters have no names, so that no macro can change them. */
+/* The functions that need no header. Parameters have no names, so that no macro can change them. */
 double sqrt(double), cbrt(double), fabs(double), floor(double), ceil(double), round(double),
     trunc(double), rint(double), nearbyint(double), sin(double), cos(double), tan(double),
     asin(double), acos(double), atan(double), sinh(double), cosh(double), tanh(double), exp(double),

@@ -1,4 +1,4 @@
-/* The types and macros of the C headers other than assert.h, math.h and stdbool.h. */
+/* The types and macros of the C headers other than assert.h, math.h, stdbool.h and time.h. */
 typedef signed char int8_t, int_least8_t, int_fast8_t;
 typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t;
 typedef signed short int16_t, int_least16_t;
@@ -10,6 +10,10 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast64_t;
 typedef long int_fast16_t, int_fast32_t, intmax_t, intptr_t, ptrdiff_t, ssize_t, clock_t, time_t;
 typedef unsigned long uint_fast16_t, uint_fast32_t, uintmax_t, uintptr_t, size_t;
 typedef void FILE;
+long atol(const char *), strtol(const char *, char **, int);
+unsigned long strtoul(const char *, char **, int);
+double atof(const char *);
+int posix_memalign(void **, size_t, size_t);
 
 #define NULL ((void *)0)
 #define offsetof(type, member) ((size_t)&((type *)0)->member)

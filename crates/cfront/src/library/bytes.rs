@@ -8,6 +8,10 @@ pub(super) fn function(name: &str) -> Option<General> {
         "malloc" => |call| allocate(call, call.size(0)),
         "calloc" => |call| allocate(call, call.size(0).saturating_mul(call.size(1))),
         "aligned_alloc" => |call| allocate(call, call.size(1)),
+        "posix_memalign" => |call| {
+            let block = allocate(call, call.size(2))?;
+            call.put_long(call.pointer(0), block.int()).and(int(0))
+        },
         "realloc" => |call| resize(call, call.size(1)),
         "free" => |call| resize(call, 0),
         "memset" => fill,
@@ -23,7 +27,6 @@ pub(super) fn function(name: &str) -> Option<General> {
         "strcat" => |call| append(call, call.string(0)?.len()),
         "strncpy" => copy_padded,
         "strchr" => find,
-        "atoi" => |call| int(leading_integer(call.string(0)?)),
         "isdigit" => |call| int((call.int(0) as u8).is_ascii_digit()),
         "isalpha" => |call| int((call.int(0) as u8).is_ascii_alphabetic()),
         "isalnum" => |call| int((call.int(0) as u8).is_ascii_alphanumeric()),
@@ -88,14 +91,4 @@ fn copy_padded(call: &mut Call<'_, '_>) -> Result<Value, Stop> {
 fn find(call: &mut Call<'_, '_>) -> Result<Value, Stop> {
     let index = call.string(0)?.iter().chain([&0]).position(|byte| *byte == call.int(1) as u8);
     Ok(Value::Pointer(index.map(|index| call.pointer(0).add(index as i64)).unwrap_or_default()))
-}
-
-fn leading_integer(text: &[u8]) -> i64 {
-    let (sign, digits) = match text.trim_ascii_start() {
-        [b'-', digits @ ..] => (-1, digits),
-        [b'+', digits @ ..] | digits => (1, digits),
-    };
-    let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
-    digits
-        .fold(0i64, |sum, digit| sum.wrapping_mul(10).wrapping_add(sign * i64::from(digit - b'0')))
 }

@@ -48,6 +48,11 @@ fn float(value: impl Into<f64>) -> Result<Value, Stop> {
     Ok(Value::Float(value.into()))
 }
 
+/// As glibc's: a NaN loses, and of two zeros the second is taken.
+fn extreme(a: f64, b: f64, wins: fn(&f64, &f64) -> bool) -> Result<Value, Stop> {
+    float(if b.is_nan() || wins(&a, &b) { a } else { b })
+}
+
 fn of_floats(name: &str) -> Option<General> {
     Some(match name {
         "pow" => |call| float(call.float(0).powf(call.float(1))),
@@ -56,8 +61,8 @@ fn of_floats(name: &str) -> Option<General> {
         "atan2f" => |call| float((call.float(0) as f32).atan2(call.float(1) as f32)),
         "hypot" | "hypotf" => |call| float(call.float(0).hypot(call.float(1))),
         "fmod" | "fmodf" => |call| float(call.float(0) % call.float(1)),
-        "fmin" | "fminf" => |call| float(call.float(0).min(call.float(1))),
-        "fmax" | "fmaxf" => |call| float(call.float(0).max(call.float(1))),
+        "fmin" | "fminf" => |call| extreme(call.float(0), call.float(1), f64::lt),
+        "fmax" | "fmaxf" => |call| extreme(call.float(0), call.float(1), f64::gt),
         "copysign" | "copysignf" => |call| float(call.float(0).copysign(call.float(1))),
         "ldexp" | "ldexpf" => |call| float(call.float(0) * call.float(1).exp2()),
         "lround" | "lroundf" | "llround" => |call| int(call.float(0).round() as i64),

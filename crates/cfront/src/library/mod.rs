@@ -1,7 +1,8 @@
-//! The C library: the functions that `include/prelude.h` declares, and the standard headers.
+//! The C library: the standard headers, and the functions that they and the prelude declare.
 
 mod bytes;
 mod math;
+mod numerals;
 mod printf;
 mod random;
 mod system;
@@ -10,12 +11,30 @@ use crate::interpreter::{Host, Interpreter, Pointer, Stop, Value};
 pub use printf::{format, format_number};
 pub(crate) use random::Random;
 
-/// Declares every library function, whichever headers a program includes.
+/// Declares most library functions, whichever headers a program includes.
 pub(crate) const PRELUDE: &str = include_str!("../../include/prelude.h");
 
-const C_HEADERS: [&str; 15] = [
-    "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "stdalign", "stdarg",
-    "stdbool", "stddef", "stdint", "stdio", "stdlib", "time",
+const C_HEADERS: [&str; 20] = [
+    "assert",
+    "ctype",
+    "errno",
+    "float",
+    "inttypes",
+    "limits",
+    "malloc",
+    "math",
+    "memory",
+    "stdalign",
+    "stdarg",
+    "stdbool",
+    "stddef",
+    "stdint",
+    "stdio",
+    "stdlib",
+    "sys/time",
+    "sys/types",
+    "time",
+    "unistd",
 ];
 const CPP_HEADERS: [&str; 10] = [
     "algorithm",
@@ -38,6 +57,7 @@ pub(crate) fn standard_header(name: &str) -> Option<(&'static str, &'static str)
             Some("stdbool") => ("stdbool.h", include_str!("../../include/stdbool.h")),
             Some("assert") => ("assert.h", include_str!("../../include/assert.h")),
             Some("math") => ("math.h", include_str!("../../include/math.h")),
+            Some("time" | "sys/time") => ("time.h", include_str!("../../include/time.h")),
             _ => ("stdlib.h", include_str!("../../include/stdlib.h")),
         });
     }
@@ -65,8 +85,8 @@ struct Call<'a, 'p> {
 
 pub(crate) fn function(name: &str) -> Option<LibraryFunction> {
     let name = name.strip_prefix("__builtin_").unwrap_or(name);
-    let general =
-        || bytes::function(name).or_else(|| system::function(name)).map(Implementation::General);
+    let families = [bytes::function, numerals::function, system::function];
+    let general = || families.iter().find_map(|family| family(name)).map(Implementation::General);
     math::function(name).or_else(general).map(LibraryFunction)
 }
 
@@ -111,6 +131,12 @@ impl Call<'_, '_> {
 
     fn string(&self, index: usize) -> Result<&[u8], Stop> {
         Ok(self.interpreter.memory().string(self.pointer(index))?)
+    }
+
+    /// Writes a pointer or a `long` at `to`.
+    fn put_long(&mut self, to: Pointer, value: i64) -> Result<(), Stop> {
+        self.interpreter.memory_mut().bytes_mut(to, 8)?.copy_from_slice(&value.to_le_bytes());
+        Ok(())
     }
 
     /// Writes `text` and a zero byte at `to`.

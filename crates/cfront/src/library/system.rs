@@ -1,7 +1,7 @@
 //! Printing, sorting, chance, time and the end of the program.
 
 use std::sync::LazyLock;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::{Call, General, Random, format, int};
 use crate::interpreter::{Pointer, Stop, Stream, Value, fault};
@@ -30,6 +30,8 @@ pub(super) fn function(name: &str) -> Option<General> {
         },
         "clock" => |_| int(FIRST_CLOCK_READING.elapsed().as_micros() as i64),
         "time" => time,
+        "clock_gettime" => |call| split_time(call, 1, 1),
+        "gettimeofday" => |call| split_time(call, 0, 1000),
         "qsort" => sort,
         "exit" => |call| Err(Stop::Exit(call.int(0) as i32)),
         "abort" => |_| Err(fault("the program aborted", "find why it gets here")),
@@ -65,12 +67,24 @@ fn print_into(call: &mut Call<'_, '_>, text: Vec<u8>, room: u64) -> Result<Value
     int(text.len() as i64)
 }
 
+fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
 fn time(call: &mut Call<'_, '_>) -> Result<Value, Stop> {
-    let now = Value::Int(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64);
+    let seconds = now().as_secs() as i64;
     if call.int(0) != 0 {
-        call.interpreter.store(call.pointer(0), &crate::types::Type::LONG, now)?;
+        call.put_long(call.pointer(0), seconds)?;
     }
-    Ok(now)
+    int(seconds)
+}
+
+/// Fills the structure at argument `index` with seconds, and the rest in steps of `nanoseconds`.
+fn split_time(call: &mut Call<'_, '_>, index: usize, nanoseconds: u32) -> Result<Value, Stop> {
+    let (to, now) = (call.pointer(index), now());
+    call.put_long(to, now.as_secs() as i64)?;
+    call.put_long(to.add(8), (now.subsec_nanos() / nanoseconds).into())?;
+    int(0)
 }
 
 fn sort(call: &mut Call<'_, '_>) -> Result<Value, Stop> {

@@ -1,6 +1,7 @@
 //! The `connex` commands, with gcc as the oracle for C.
 
 mod assembly;
+mod comparisons;
 mod programs;
 mod sparse;
 mod vasile;

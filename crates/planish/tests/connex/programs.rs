@@ -129,3 +129,18 @@ fn a_product_whose_strip_does_not_fit_the_store_is_tiled() {
     // Moving a row for each of the 128 * 128 steps would take over two million.
     assert!(statistics["cycles"].as_u64().unwrap() < 1_000_000, "{statistics}");
 }
+
+#[test]
+fn a_benchmark_may_read_numbers_and_time_itself() {
+    let folder = TempDir::new().unwrap();
+    let headers =
+        "#include <stdlib.h>\n#include <sys/time.h>\n#include <time.h>\n#include <unistd.h>";
+    let body = r#"char *end, *text = " -0x1Fz"; short *block; struct timeval then; struct timespec now;
+        gettimeofday(&then, NULL); clock_gettime(CLOCK_REALTIME, &now);
+        printf("%d %d ", now.tv_sec - then.tv_sec < 60, then.tv_sec > 1e9 && then.tv_usec < 1e6);
+        for (int base = 0; base <= 16; base += 8) { long n = strtol(text, &end, base); printf("%ld %s ", n, end); }
+        printf("%ld %lu %d %g %g ", atol("99999999999999999999"), strtoul("-1", 0, 10), atoi("12x"), atof(" 1.5e2x"), atof("x"));
+        if (!posix_memalign((void **)&block, 64, 8)) printf("%d\n", block[3] = 7);"#;
+    let file = program(&folder, headers, body);
+    run_expecting(&native_output(&file, &[]), &file, &[]);
+}

@@ -213,9 +213,19 @@ impl Lifter<'_> {
             }
             ("popcount" | "popcountl" | "popcountll", [argument]) => (Unary::CountOnes, argument),
             ("sqrt" | "sqrtf", [argument]) => (Unary::SquareRoot, argument),
+            ("fmin" | "fminf", [a, b]) => return self.extreme(CompareOp::Lt, a, b),
+            ("fmax" | "fmaxf", [a, b]) => return self.extreme(CompareOp::Gt, a, b),
             _ => return Err(Refusal::new(format!("it calls `{name}`"), call.span)),
         };
         let value = self.value(argument)?;
         Ok(self.graph.unary(op, value, kind_of(&call.ty, call.span)?))
+    }
+
+    /// As glibc's `fmin` and `fmax`: a NaN loses, and of two zeros the second is taken.
+    fn extreme(&mut self, op: CompareOp, a: &Expr, b: &Expr) -> Lifted<Value> {
+        let (a, b) = (self.value(a)?, self.value(b)?);
+        let (wins, is_number) = (self.compare(op, a, b), self.compare(CompareOp::Eq, b, b));
+        let better = self.graph.select(wins, a, b);
+        Ok(self.graph.select(is_number, better, a))
     }
 }

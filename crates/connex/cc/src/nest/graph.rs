@@ -91,6 +91,7 @@ impl Kind {
     pub const LONG: Self = Self::Int(IntType { bits: 64, signed: true });
     pub const HALF: Self = Self::Float(FloatType::Half);
     pub const SINGLE: Self = Self::Float(FloatType::Single);
+    pub const DOUBLE: Self = Self::Float(FloatType::Double);
 
     pub fn bytes(self) -> usize {
         match self {
@@ -246,5 +247,16 @@ impl Graph {
             value = inner;
         }
         value
+    }
+
+    /// `value` without the conversions, between integers or between floats, that cannot change it.
+    pub fn unwidened(&self, mut value: Value) -> Value {
+        while let Op::Unary(Unary::Convert, inner) = self.op(value)
+            && let (Kind::Float(from), Kind::Float(to)) = (self.kind(inner), self.kind(value))
+            && from < to
+        {
+            value = inner;
+        }
+        self.unconverted(value)
     }
 }

@@ -5,6 +5,7 @@
 
 mod graph;
 mod linear;
+mod narrow;
 mod prune;
 mod range;
 mod scalar;

@@ -10,6 +10,9 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    /// False or true.
+    pub const CONDITION: Self = Self::new(0, 1);
+
     pub const fn new(least: i128, most: i128) -> Self {
         Self { least, most }
     }

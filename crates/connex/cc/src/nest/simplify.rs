@@ -5,8 +5,6 @@ use super::graph::{Binary, Graph, Kind, Op, Unary, Value};
 use super::range::Range;
 use super::scalar::apply;
 
-const CONDITION: Range = Range::new(0, 1);
-
 impl Graph {
     pub fn convert(&mut self, value: Value, kind: Kind) -> Value {
         self.unary(Unary::Convert, value, kind)
@@ -60,7 +58,7 @@ impl Graph {
 
     /// 1 if `value` is not zero, else 0.
     pub fn test(&mut self, value: Value) -> Value {
-        if self.range(value).within(CONDITION) {
+        if self.range(value).within(Range::CONDITION) {
             return self.convert(value, Kind::INT);
         }
         let zero = self.constant(self.kind(value), 0);
@@ -86,7 +84,7 @@ impl Graph {
             (_, Op::Const(1), Op::Const(0)) if !kind.is_float() => self.convert(condition, kind),
             _ => match self.idiom(condition, then, otherwise) {
                 Some(value) => self.convert(value, kind),
-                None => self.intern(Op::Select(condition, then, otherwise), kind),
+                None => self.fold(Op::Select(condition, then, otherwise), kind),
             },
         }
     }
@@ -117,7 +115,7 @@ impl Graph {
     /// The condition that `value` is the opposite of.
     pub fn negated(&self, value: Value) -> Option<Value> {
         let Op::Binary(Binary::Xor, inner, one) = self.op(value) else { return None };
-        (self.known(one) == Some(1) && self.range(inner).within(CONDITION)).then_some(inner)
+        (self.known(one) == Some(1) && self.range(inner).within(Range::CONDITION)).then_some(inner)
     }
 
     fn identity(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
@@ -126,8 +124,8 @@ impl Graph {
         Some(match (op, self.op(a), self.known(b)) {
             (Add | Sub | Or | Xor | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => a,
             (And | Or | Min | Max, ..) if a == b => a,
-            (And, _, Some(1)) if left.within(CONDITION) => a,
-            (Or, _, Some(1)) if left.within(CONDITION) => b,
+            (And, _, Some(1)) if left.within(Range::CONDITION) => a,
+            (Or, _, Some(1)) if left.within(Range::CONDITION) => b,
             (Min, ..) if left.most <= right.least => a,
             (Max, ..) if left.least >= right.most => a,
             (Sub, _, Some(known)) => self.with_constant(Add, a, known.wrapping_neg()),
@@ -145,6 +143,9 @@ impl Graph {
         if op.operands().all(|operand| self.known(operand).is_some()) {
             let result = apply(self, op, kind, |operand| self.known(operand).unwrap_or(0));
             return self.constant(kind, result);
+        }
+        if let Some(narrowed) = self.narrowed(op, kind) {
+            return narrowed;
         }
         let value = self.intern(op, kind);
         match self.range(value) {

@@ -44,7 +44,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn format(&self, kind: Kind) -> Lowered<Format> {
+    pub(super) fn format(&self, kind: Kind) -> Lowered<Format> {
         match kind {
             Kind::HALF => Ok(Format::HALF),
             Kind::SINGLE => Ok(Format::SINGLE),

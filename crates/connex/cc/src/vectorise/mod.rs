@@ -4,6 +4,7 @@
 //! in all lanes is computed by the host and sent as an immediate; the rest of memory is sent as
 //! rows, one element to a lane.
 
+mod comparing;
 mod floats;
 mod integers;
 mod plan;

@@ -3,11 +3,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::comparing::{self, Takes};
 use super::{Lowered, Precision};
 use crate::nest::{Binary, Carried, Graph, Kind, Loop, Op, Range, Refusal, Unary, Value};
 
 /// The most operations between a carried value and its successor.
 const LONGEST_CHAIN: usize = 300;
+const NO_RECURRENCE: &str =
+    "each pass needs a value from the one before, which is no sum, minimum or the like";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Combine {
@@ -15,6 +18,8 @@ pub(super) enum Combine {
     With(Binary),
     /// The term takes the value's place in the passes where it is valid.
     Replace,
+    /// As `Replace`, if the term also wins a comparison. Earlier and later terms keep their order.
+    Extreme(Takes),
 }
 
 #[derive(Clone, Copy)]
@@ -25,11 +30,19 @@ pub(super) struct Recurrence {
     pub valid: Value,
     /// Whether each pass needs its own value, and not just the last.
     pub is_scan: bool,
+    /// Whether only its last value is the program's, so that it can be no scan.
+    pub only_at_the_end: bool,
+}
+
+impl Recurrence {
+    pub(super) fn new(carried: Carried, combine: Combine, term: Value, valid: Value) -> Self {
+        Self { carried, combine, term, valid, is_scan: false, only_at_the_end: false }
+    }
 }
 
 /// What one expression does to the carried value.
 #[derive(Clone, Copy)]
-enum Effect {
+pub(super) enum Effect {
     Keeps,
     Combines(Binary, Value),
     Replaces { term: Value, valid: Value },
@@ -61,8 +74,11 @@ pub(super) fn classify(
         .for_each(|it| graph.collect(it, &mut used));
     for recurrence in &mut recurrences {
         let Carried { current, span, .. } = recurrence.carried;
-        let replaces = recurrence.combine == Combine::Replace;
+        let replaces = !matches!(recurrence.combine, Combine::With(_));
         recurrence.is_scan = replaces || used.contains(&current);
+        if recurrence.is_scan && recurrence.only_at_the_end {
+            return Err(Refusal::new(NO_RECURRENCE, span));
+        }
         let reorderable = graph.kind(current) == Kind::HALF
             && precision == Precision::Checked
             && !recurrence.is_scan;
@@ -77,25 +93,34 @@ pub(super) fn classify(
 }
 
 fn recurrence(graph: &mut Graph, carried: Carried) -> Lowered<Recurrence> {
-    let mut dependents = FxHashSet::from_iter([carried.current]);
-    for value in (carried.current.0..=carried.next.0).map(Value) {
-        if graph.op(value).operands().any(|operand| dependents.contains(&operand)) {
-            dependents.insert(value);
-        }
-    }
     let always = graph.truth(true);
-    let mut chain = Chain { graph, current: carried.current, dependents, steps: 0 };
-    let (combine, term, valid) = match chain.effect(carried.next) {
+    let (combine, term, valid) = match effect(graph, carried.current, carried.next) {
         Some(Effect::Combines(op, term)) => (Combine::With(op), term, always),
         Some(Effect::Replaces { term, valid }) => (Combine::Replace, term, valid),
         Some(Effect::Keeps) => (Combine::Replace, carried.initial, always),
         None => {
-            let reason =
-                "each pass needs a value from the one before, which is no sum, minimum or the like";
-            return Err(Refusal::new(reason, carried.span));
+            return comparing::recurrence(graph, carried)
+                .ok_or_else(|| Refusal::new(NO_RECURRENCE, carried.span));
         }
     };
-    Ok(Recurrence { carried, combine, term, valid, is_scan: false })
+    Ok(Recurrence::new(carried, combine, term, valid))
+}
+
+/// What `next` does to `current`.
+pub(super) fn effect(graph: &mut Graph, current: Value, next: Value) -> Option<Effect> {
+    let dependents = dependents(graph, current, next);
+    Chain { graph, current, dependents, steps: 0 }.effect(next)
+}
+
+/// `current`, and the values up to `last` that are computed from it.
+pub(super) fn dependents(graph: &Graph, current: Value, last: Value) -> FxHashSet<Value> {
+    let mut dependents = FxHashSet::from_iter([current]);
+    for value in (current.0..=last.0).map(Value) {
+        if graph.op(value).operands().any(|operand| dependents.contains(&operand)) {
+            dependents.insert(value);
+        }
+    }
+    dependents
 }
 
 /// The value that `op` leaves others unchanged with.

@@ -5,10 +5,11 @@
 
 use planish_connex_machine::Opcode;
 
+use super::comparing::Takes;
 use super::integers::signedness;
 use super::recurrence::{Combine, Recurrence, identity};
 use super::{Action, Lowered, Lowering, Repeat, Source, SumUse};
-use crate::backend::{Builder, Signedness, Variable, Word, Words};
+use crate::backend::{Builder, Format, Signedness, Variable, Word, Words};
 use crate::nest::{Binary, Kind, Value};
 
 /// One integer that the lanes accumulate.
@@ -133,8 +134,12 @@ impl Lowering<'_> {
         let mut carry = self.host_words(length, 1, |at| Source::Total(total, at));
         let mut after = terms.clone();
         if combine != Combine::Replace || self.graph.known(valid) != Some(1) {
-            if combine == Combine::Replace {
-                terms.push(self.words(valid)?[0]);
+            if !matches!(combine, Combine::With(_)) {
+                let valid = self.words(valid)?[0];
+                if matches!(combine, Combine::Extreme(_)) && kind.is_float() {
+                    self.flag_nan(self.format(kind)?, &terms, valid);
+                }
+                terms.push(valid);
                 carry.push(Word::Const(1));
             }
             let prefixes = self.prefixes(combine, kind, &terms);
@@ -155,6 +160,13 @@ impl Lowering<'_> {
         Ok(before)
     }
 
+    /// A NaN among the terms makes an extreme depend on how they are grouped.
+    fn flag_nan(&mut self, format: Format, term: &[Word], valid: Word) {
+        let is_number = self.builder.float_equal(format, term, term);
+        let spoils = self.builder.select_word(is_number, Word::Const(0), valid);
+        self.flag(spoils);
+    }
+
     /// In each lane, the combination of its term with those of all lower lanes.
     fn prefixes(&mut self, combine: Combine, kind: Kind, terms: &[Word]) -> Words {
         let running = self.builder.variable(terms);
@@ -171,12 +183,33 @@ impl Lowering<'_> {
         self.builder.get(&running)
     }
 
-    /// For [`Combine::Replace`], each operand has a last word that says whether it is valid.
+    /// Except for [`Combine::With`], each operand has a last word that says whether it is valid.
     fn combine(&mut self, combine: Combine, kind: Kind, earlier: &[Word], later: &[Word]) -> Words {
         match combine {
             Combine::With(op) => self.associative(op, earlier, later, signedness(kind)),
             Combine::Replace => self.builder.select(later[later.len() - 1], later, earlier),
+            Combine::Extreme(takes) => {
+                let last = later.len() - 1;
+                let wins = self.wins(takes, kind, &earlier[..last], &later[..last]);
+                let leads = self.builder.select_word(earlier[last], wins, Word::Const(1));
+                let is_taken = self.builder.binary(Opcode::And, later[last], leads);
+                self.builder.select(is_taken, later, earlier)
+            }
         }
+    }
+
+    /// 1 where `term`, which is no NaN, takes the place of `extreme`.
+    fn wins(&mut self, takes: Takes, kind: Kind, extreme: &[Word], term: &[Word]) -> Word {
+        let (a, b) = if takes.greater != takes.equal { (extreme, term) } else { (term, extreme) };
+        let format = self.format(kind).ok();
+        let less = match format {
+            Some(format) => self.builder.float_less(format, a, b),
+            None => self.builder.less(a, b, signedness(kind)),
+        };
+        let wins = self.builder.binary(Opcode::Xor, less, Word::Const(takes.equal.into()));
+        let Some(format) = format.filter(|_| takes.over_nan != takes.equal) else { return wins };
+        let is_number = self.builder.float_equal(format, extreme, extreme);
+        self.builder.select_word(is_number, wins, Word::Const(takes.over_nan.into()))
     }
 
     fn send_last_lane(&mut self, value: &[Word], total: usize) {

@@ -1,0 +1,76 @@
+//! Moves work from `double`, which the array lacks, to `float`, where the result is the same.
+//! People write `x * 0.5` and `x > 0.1` with no thought of `double`.
+
+use planish_cfront::FloatType;
+
+use super::graph::{Binary, Graph, Kind, Op, Unary, Value};
+use super::range::Range;
+use super::scalar::{decode_float, encode_float};
+
+/// The integers that a `float` holds without a gap.
+const EXACT_INTEGERS: Range = Range::new(-(1 << 24), 1 << 24);
+
+impl Graph {
+    /// An equal of `op` that computes in `float`.
+    pub(super) fn narrowed(&mut self, op: Op, kind: Kind) -> Option<Value> {
+        let single = match op {
+            Op::Binary(op @ (Binary::Less | Binary::Equal), a, b) => {
+                return self.narrowed_comparison(op, a, b);
+            }
+            // A `double` has over twice the digits, so rounding to it first changes nothing.
+            Op::Unary(Unary::Convert, result) if kind == Kind::SINGLE => {
+                let Op::Binary(op, a, b) = self.op(result) else { return None };
+                let (a, b) = (self.as_single(a)?, self.as_single(b)?);
+                self.binary(op, a, b)
+            }
+            Op::Unary(op @ (Unary::Negate | Unary::Absolute), a) => {
+                let a = self.as_single(a)?;
+                self.unary(op, a, Kind::SINGLE)
+            }
+            Op::Select(condition, a, b) => {
+                let (a, b) = (self.as_single(a)?, self.as_single(b)?);
+                self.select(condition, a, b)
+            }
+            _ => return None,
+        };
+        Some(self.convert(single, kind))
+    }
+
+    fn narrowed_comparison(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let (a, b) = match (self.as_single(a), self.as_single(b)) {
+            (Some(a), Some(b)) => return Some(self.binary(op, a, b)),
+            (Some(a), None) => (a, self.singles_around(b)?[1]),
+            (None, Some(b)) => (self.singles_around(a)?[0], b),
+            (None, None) => return None,
+        };
+        Some(if op == Binary::Less { self.binary(op, a, b) } else { self.truth(false) })
+    }
+
+    /// The `float`s just below and above a constant that is none.
+    fn singles_around(&mut self, constant: Value) -> Option<[Value; 2]> {
+        let number = decode_float(FloatType::Double, self.known(constant)?);
+        let nearest = number as f32;
+        let below = if f64::from(nearest) < number { nearest } else { nearest.next_down() };
+        Some([below, below.next_up()].map(|it| self.single(it)))
+    }
+
+    /// The `float` that equals the `double` `value`.
+    fn as_single(&mut self, value: Value) -> Option<Value> {
+        match self.op(value) {
+            _ if self.kind(value) != Kind::DOUBLE => None,
+            Op::Const(bits) => {
+                let number = decode_float(FloatType::Double, bits);
+                (FloatType::Single.round(number) == number).then(|| self.single(number as f32))
+            }
+            Op::Unary(Unary::Convert, from) => {
+                let fits = self.kind(from).is_float() || self.range(from).within(EXACT_INTEGERS);
+                fits.then(|| self.convert(from, Kind::SINGLE))
+            }
+            _ => None,
+        }
+    }
+
+    fn single(&mut self, number: f32) -> Value {
+        self.constant(Kind::SINGLE, encode_float(FloatType::Single, number.into()))
+    }
+}
