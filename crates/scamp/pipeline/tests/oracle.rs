@@ -289,6 +289,8 @@ fn faults_name_their_line_and_cause() {
         ("output y = (image > 0) + 1", "found a mask"),
         ("output y = image / 0", "divides by zero"),
         ("output y = image == 3", "never exactly equal"),
+        ("output y = 0 < image < 20", "do not chain"),
+        ("output y = conv(image, kernel=[1 2])", "have no names"),
         ("output y = erode()", "cannot take 0"),
         ("output y = rect(0, 0, 41, 1)", "from 1 to 40"),
         ("output y = image + 1e5", "no image can hold"),

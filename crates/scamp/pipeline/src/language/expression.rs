@@ -58,6 +58,10 @@ impl<'a> Parser<'a> {
                 self.cursor.eat(operator);
             }
             let right = self.level(level + 1)?;
+            if level == COMPARISONS && operators.iter().any(|next| self.cursor.sees(next)) {
+                let error = self.cursor.error(self.cursor.peek().span, "comparisons do not chain");
+                return Err(error.remedy("write `0 < x and x < 20`"));
+            }
             left = self.binary(operator, &left, &right)?;
         }
         Ok(left)
@@ -172,8 +176,19 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
+    fn argument(&mut self) -> Result<Term, Diagnostic> {
+        let mark = self.cursor.mark();
+        let first = self.cursor.advance().span;
+        if self.cursor.sees("=") {
+            let error = self.cursor.error(first, "arguments have no names");
+            return Err(error.remedy("give the values alone, in their order"));
+        }
+        self.cursor.rewind(mark);
+        self.expression()
+    }
+
     fn call(&mut self, name: &str, start: Span) -> Result<Term, Diagnostic> {
-        let arguments = self.list(Self::expression)?;
+        let arguments = self.list(Self::argument)?;
         let span = start.to(self.cursor.previous());
         // A function sees only those that are defined before it, so none calls itself.
         match self.functions.get(name).filter(|function| function.end < self.cursor.mark()).cloned()
