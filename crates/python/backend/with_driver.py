@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -39,17 +40,12 @@ class UnsupportedOperation(Exception):
     """PEP 517's word for a backend that makes no source archive."""
 
 
-def built_driver() -> Path:
+def built_driver(maturin_arguments: list[str]) -> Path:
+    profile = dict(pairwise(maturin_arguments)).get("--profile", "release")
     # With the whole workspace, dependencies get the same features here as in maturin's step, and
     # are built once.
-    command = [
-        "cargo",
-        "build",
-        "--release",
-        "--locked",
-        "--message-format=json-render-diagnostics",
-    ]
-    command += ["--workspace"]
+    command = ["cargo", "build", "--workspace", "--locked", "--profile", profile]
+    command.append("--message-format=json-render-diagnostics")
     lines = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     files = (Path(name) for line in lines for name in json.loads(line).get("filenames", []))
     return next(f for f in files if "planish_opencl" in f.name and f.suffix in LIBRARY_SUFFIXES)
@@ -62,7 +58,7 @@ def build_wheel(
 ) -> str:
     DRIVER.mkdir(exist_ok=True)
     try:
-        shutil.copy(built_driver(), DRIVER)
+        shutil.copy(built_driver(maturin.get_maturin_pep517_args(config_settings)), DRIVER)
         return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))
     finally:
         shutil.rmtree(DRIVER)
