@@ -1,6 +1,6 @@
 """Runs the benchmark programs at several widths, checks them against gcc, and tables the cycles.
 
-Usage: cycles.py PLANISH PROGRAM_FOLDER [--seed-sizes | CASE...]
+Usage: cycles.py PLANISH PROGRAM_FOLDER [--paper-sizes | CASE...]
 """
 
 import json
@@ -10,9 +10,11 @@ import tempfile
 from pathlib import Path
 
 LANES = [32, 128, 1024]
+# Without F16C, the largest products of halves are very slow. Fusing would change their rounding.
+GCC_FLAGS = ["-O2", "-march=native", "-ffp-contract=off"]
 # The most cycles at 128 lanes.
 LIMITS = {"matmul_bt": 140_000, "matmul_bt_512": 6_000_000}
-SEED_SIZES = [
+PAPER_SIZES = [
     "dot_f16 -DN=65536",
     "covariance_f16 -DN=128",
     "correlation_f16 -DN=128",
@@ -36,7 +38,7 @@ def measure(planish: str, folder: Path, case: str) -> list[int]:
     source = folder / f"{name}.c"
     with tempfile.TemporaryDirectory() as scratch:
         native = Path(scratch) / "native"
-        subprocess.run(["gcc", "-O2", source, *defines, "-lm", "-o", native], check=True)
+        subprocess.run(["gcc", *GCC_FLAGS, source, *defines, "-o", native, "-lm"], check=True)
         expected = subprocess.run([native], capture_output=True, check=True).stdout
     cycles = []
     for lanes in LANES:
@@ -54,8 +56,8 @@ def measure(planish: str, folder: Path, case: str) -> list[int]:
 def main() -> None:
     planish, folder = sys.argv[1], Path(sys.argv[2])
     cases = sys.argv[3:] or sorted(source.stem for source in folder.glob("*.c"))
-    if "--seed-sizes" in sys.argv:
-        cases = SEED_SIZES
+    if "--paper-sizes" in sys.argv:
+        cases = PAPER_SIZES
     if not cases:
         sys.exit(f"there is no C program in {folder}")
     print("| Program |", " | ".join(f"{lanes} lanes" for lanes in LANES), "|")

@@ -118,6 +118,7 @@ class Generator:
                 f"if ({term} > {name}) {{ {name} = {term}; {other} = {self.counters[-1][0]}; }}",
                 f"if ({self.condition(0)} && {term} <= {name}) {name} = {term};",
                 f"{name} = {name} {self.random.choice(['&&', '||'])} {term};",
+                f"{out}[{at}] = MIN({out}[{at}], {out}[3] + ({term} & 7));",
                 f"{name} += {term}; {out}[{at}] = {name};",
                 f"{out}[{at}] = {name}; {name} += {term};",
                 f"{out}[{at}] = {term} - {name}; {name} = {term};",

@@ -7,4 +7,4 @@
 #define M_SQRT2 1.41421356237309504880
 #define HUGE_VAL 1e999
 #define INFINITY 1e99f
-#define NAN copysignf(0.0f / 0.0f, 1)
+#define NAN fabsf(0.0f / 0.0f)

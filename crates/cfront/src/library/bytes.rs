@@ -3,12 +3,18 @@
 use super::{Call, General, int};
 use crate::interpreter::{Pointer, Stop, Value};
 
+/// Linux's `EINVAL`.
+const INVALID_ARGUMENT: i64 = 22;
+
 pub(super) fn function(name: &str) -> Option<General> {
     Some(match name {
         "malloc" => |call| allocate(call, call.size(0)),
         "calloc" => |call| allocate(call, call.size(0).saturating_mul(call.size(1))),
         "aligned_alloc" => |call| allocate(call, call.size(1)),
         "posix_memalign" => |call| {
+            if !call.size(1).is_power_of_two() || call.size(1) < 8 {
+                return int(INVALID_ARGUMENT);
+            }
             let block = allocate(call, call.size(2))?;
             call.put_long(call.pointer(0), block.int()).and(int(0))
         },

@@ -1,7 +1,7 @@
 //! Numbers read from the start of a string.
 
 use super::{Call, General, int};
-use crate::interpreter::{Stop, Value};
+use crate::interpreter::{Stop, Value, fault};
 
 pub(super) fn function(name: &str) -> Option<General> {
     Some(match name {
@@ -12,7 +12,7 @@ pub(super) fn function(name: &str) -> Option<General> {
             let number = integer_and_end(call)?;
             int(if number.unsigned_abs() > u64::MAX.into() { -1 } else { number as i64 })
         },
-        "atof" => |call| Ok(Value::Float(leading_float(call.string(0)?))),
+        "atof" => |call| leading_float(call.string(0)?).map(Value::Float),
         _ => return None,
     })
 }
@@ -31,10 +31,7 @@ fn integer_and_end(call: &mut Call<'_, '_>) -> Result<i128, Stop> {
 
 /// The number, and the bytes up to its end. A base of 0 follows the number's prefix.
 fn leading_integer(text: &[u8], base: u32) -> (i128, usize) {
-    let (sign, unsigned) = match text.trim_ascii_start() {
-        [b'-', rest @ ..] => (-1, rest),
-        [b'+', rest @ ..] | rest => (1, rest),
-    };
+    let (sign, unsigned) = sign_and_rest(text);
     let (base, digits) = match (base, unsigned) {
         (0 | 16, [b'0', b'x' | b'X', first, ..]) if first.is_ascii_hexdigit() => {
             (16, &unsigned[2..])
@@ -53,10 +50,25 @@ fn leading_integer(text: &[u8], base: u32) -> (i128, usize) {
     }
 }
 
-fn leading_float(text: &[u8]) -> f64 {
+fn sign_and_rest(text: &[u8]) -> (i128, &[u8]) {
+    let spaces = text.iter().take_while(|byte| matches!(byte, 9..=13 | b' ')).count();
+    match &text[spaces..] {
+        [b'-', rest @ ..] => (-1, rest),
+        [b'+', rest @ ..] | rest => (1, rest),
+    }
+}
+
+fn leading_float(text: &[u8]) -> Result<f64, Stop> {
     /// Far more than a `double` has digits; it keeps the search for the number's end short.
     const LONGEST: usize = 400;
-    let text = text.trim_ascii_start();
-    let parsed = |end| str::from_utf8(&text[..end]).ok()?.parse().ok();
-    (1..=text.len().min(LONGEST)).rev().find_map(parsed).unwrap_or(0.0)
+    let (sign, digits) = sign_and_rest(text);
+    let parsed = |end| str::from_utf8(&digits[..end]).ok()?.parse::<f64>().ok();
+    match digits {
+        [b'0', b'x' | b'X', ..] => Err(fault("`atof` reads no hexadecimal here", "use `strtol`")),
+        [b'+' | b'-', ..] => Ok(0.0),
+        _ => {
+            let magnitude = (1..=digits.len().min(LONGEST)).rev().find_map(parsed);
+            Ok(magnitude.map_or(0.0, |it| it.copysign(sign as f64)))
+        }
+    }
 }

@@ -30,8 +30,11 @@ pub(super) fn function(name: &str) -> Option<General> {
         },
         "clock" => |_| int(FIRST_CLOCK_READING.elapsed().as_micros() as i64),
         "time" => time,
-        "clock_gettime" => |call| split_time(call, 1, 1),
-        "gettimeofday" => |call| split_time(call, 0, 1000),
+        "clock_gettime" => |call| {
+            let is_real_time = call.int(0) == 0;
+            split_time(call, 1, if is_real_time { now() } else { FIRST_CLOCK_READING.elapsed() }, 1)
+        },
+        "gettimeofday" => |call| split_time(call, 0, now(), 1000),
         "qsort" => sort,
         "exit" => |call| Err(Stop::Exit(call.int(0) as i32)),
         "abort" => |_| Err(fault("the program aborted", "find why it gets here")),
@@ -80,8 +83,13 @@ fn time(call: &mut Call<'_, '_>) -> Result<Value, Stop> {
 }
 
 /// Fills the structure at argument `index` with seconds, and the rest in steps of `nanoseconds`.
-fn split_time(call: &mut Call<'_, '_>, index: usize, nanoseconds: u32) -> Result<Value, Stop> {
-    let (to, now) = (call.pointer(index), now());
+fn split_time(
+    call: &mut Call<'_, '_>,
+    index: usize,
+    now: Duration,
+    nanoseconds: u32,
+) -> Result<Value, Stop> {
+    let to = call.pointer(index);
     call.put_long(to, now.as_secs() as i64)?;
     call.put_long(to.add(8), (now.subsec_nanos() / nanoseconds).into())?;
     int(0)

@@ -50,6 +50,18 @@ fn pair(graph: &Graph, a: Use, b: Use, shared_depth: usize, passes: Passes) -> O
     matters.then_some(Pair { first: a.at, second: b.at, shared_depth, passes })
 }
 
+/// The address of a store of `owner` that moves through the object of `at`, and so writes no byte
+/// twice.
+pub(crate) fn sweeping_store(graph: &Graph, owner: &Loop, at: Location) -> Option<Value> {
+    let sweeps = |to: Location| {
+        graph.base(to.address) == graph.base(at.address) && stays_in_lane(graph, owner, to, to)
+    };
+    owner.body.iter().find_map(|statement| match statement {
+        Statement::Store(store) if sweeps(store.to) => Some(store.to.address),
+        _ => None,
+    })
+}
+
 /// What the pins of `owner` demand.
 pub(crate) fn pin_pairs(graph: &Graph, owner: &Loop) -> Vec<Pair> {
     let pins: Vec<Use> =
@@ -58,9 +70,11 @@ pub(crate) fn pin_pairs(graph: &Graph, owner: &Loop) -> Vec<Pair> {
     for (number, &pin) in pins.iter().enumerate() {
         let mut others = uses(&owner.body);
         let is_forwarded = graph.depth(pin.at.address) == owner.depth;
-        let source = others.iter().position(|it| it.writes && it.at.address == pin.at.address);
-        if let Some(source) = source.filter(|_| is_forwarded) {
-            others.remove(source);
+        let sweep = owner.pins[number].rechecked.then(|| sweeping_store(graph, owner, pin.at));
+        let harmless = if is_forwarded { Some(pin.at.address) } else { sweep.flatten() };
+        if let Some(at) = others.iter().position(|it| it.writes && Some(it.at.address) == harmless)
+        {
+            others.remove(at);
         }
         others.extend(&pins[..number]);
         pairs

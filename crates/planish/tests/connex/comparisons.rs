@@ -31,7 +31,9 @@ fn fallbacks(kind: &str, values: &str, starts: &str, step: &str) -> u64 {
     fallbacks
 }
 
-const EXTREMES: [&str; 8] = [
+const EXTREMES: [&str; 10] = [
+    "if (fabsf(x) > m) m = fabsf(x)",
+    "if (x < m) m = x",
     "if (x > m) m = x",
     "if (x >= m) m = x, at = i",
     "m = m > x ? m : x",
@@ -64,6 +66,13 @@ fn an_extreme_of_integers_may_have_a_condition() {
 }
 
 #[test]
+fn an_index_may_stand_for_its_extreme() {
+    for step in ["if (x >= a[m]) m = i", "m = a[m] < x ? m : i"] {
+        assert_eq!(fallbacks("int", "-100, -3, 0, 7, 90", "0, 4", step), 0, "{step}");
+    }
+}
+
+#[test]
 fn all_and_any_are_reductions() {
     for kind in ["int", "_Bool"] {
         fallbacks(kind, "1, 0", "0, 1, 4", "m = m && (x || i < 40)");
@@ -75,6 +84,7 @@ fn all_and_any_are_reductions() {
 fn a_double_constant_keeps_floats_on_the_lanes() {
     for step in [
         "b[i] = x * 0.5",
+        "b[i] = x < 0 ? NAN : (_Float16)(x / 16.0)",
         "b[i] = 3 / (double)x",
         "b[i] = x > 0.0 ? x : 0.0",
         "b[i] = fmax(fabs(x), 0.25)",

@@ -131,6 +131,38 @@ fn a_product_whose_strip_does_not_fit_the_store_is_tiled() {
 }
 
 #[test]
+fn a_row_may_be_stored_over_an_element_that_it_reads_if_that_stays_the_same() {
+    let folder = TempDir::new().unwrap();
+    for (diagonal, is_unchanged) in [(0, true), (-1, false)] {
+        let body = format!(
+            "for (int i = 0; i < 9; i++) for (int j = 0; j < 40; j++) d[i][j] = i == j ? {diagonal} : rand() % 99;
+             for (int k = 0; k < 9; k++) for (int i = 0; i < 9; i++) for (int j = 0; j < 40; j++)
+               if (d[i][k] + d[k][j] < d[i][j]) d[i][j] = d[i][k] + d[k][j];
+             for (int i = 0; i < 9 * 40; i++) printf(\"%d \", d[i / 40][i % 40]);"
+        );
+        let file = program(&folder, "#include <stdlib.h>\nshort d[9][40];", &body);
+        let statistics = run_expecting(&native_output(&file, &[]), &file, &["--lanes", "32"]);
+        assert!(statistics["cycles"].as_u64() > Some(0), "{statistics}");
+        assert_eq!(statistics["fallbacks"] == 0, is_unchanged, "{statistics}");
+    }
+}
+
+#[test]
+fn halves_that_round_stay_on_the_lanes_if_a_double_only_scales_them() {
+    let folder = TempDir::new().unwrap();
+    for (factor, declined) in [("0.5", None), ("0.75", Some(5))] {
+        let body = format!(
+            "for (int i = 0; i < 99; i++) a[i] = i / 9.0;
+             for (int i = 0; i < 98; i++) b[i] = (a[i] + a[i + 1]) * {factor};
+             for (int i = 0; i < 98; i++) printf(\"%g \", (double)b[i]);"
+        );
+        let file = program(&folder, "_Float16 a[99], b[99];", &body);
+        let statistics = run_expecting(&native_output(&file, &[]), &file, &[]);
+        assert_eq!(statistics["declined"][0].as_u64(), declined, "{statistics}");
+    }
+}
+
+#[test]
 fn a_benchmark_may_read_numbers_and_time_itself() {
     let folder = TempDir::new().unwrap();
     let headers =

@@ -101,7 +101,9 @@ impl Lifter<'_> {
         let sunk = self.promote(&mut built);
         self.replace_inductions(&mut built);
         self.count(&mut built);
+        let trusted = self.trust_pins(&mut built);
         self.forward_stores(&mut built);
+        self.follow_indices(&mut built);
         let results: Vec<_> = built.carried.iter().map(|it| self.last_value(&built, it)).collect();
         for ((slot, carried), &result) in slots.into_iter().zip(&built.carried).zip(&results) {
             let value = self.graph.select(enters, result, carried.initial);
@@ -110,6 +112,7 @@ impl Lifter<'_> {
         let (short, guard) = (self.is_short(&built), built.guard);
         self.state.contents.clear();
         self.state.body.push(Statement::Loop(Box::new(built)));
+        trusted.into_iter().for_each(|(at, before)| self.recheck(at, before));
         for (to, carried) in sunk {
             self.store(Store { to, value: results[carried], guard });
         }

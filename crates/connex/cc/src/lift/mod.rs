@@ -6,6 +6,7 @@
 mod control;
 mod counting;
 mod expression;
+mod follow;
 mod liveness;
 mod looping;
 mod place;

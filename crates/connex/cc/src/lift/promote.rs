@@ -2,8 +2,10 @@
 //! one pass stores and the next loads. Each leaves a [`Pin`], to be checked at run time.
 
 use super::Lifter;
+use crate::dependence::sweeping_store;
 use crate::nest::{
-    Linear, Load, Location, Loop, Pin, Statement, Store, Substitution, Value, flatten,
+    Binary, Kind, Linear, Load, Location, Loop, Pin, Statement, Store, Substitution, Unary, Value,
+    flatten,
 };
 
 impl Lifter<'_> {
@@ -44,10 +46,34 @@ impl Lifter<'_> {
                 sunk.push((at, built.carried.len()));
                 built.carried.push(carried);
             }
-            built.pins.push(Pin { at, stale });
+            built.pins.push(Pin { at, stale, rechecked: false });
             self.rewrite(built, with);
         }
         sunk
+    }
+
+    /// Lets the stores of `built` pass over what it reads at fixed addresses, on trust that they
+    /// leave it alone, as Floyd-Warshall's do with `d[i][k]`. Gives each place with its value.
+    pub(super) fn trust_pins(&mut self, built: &mut Loop) -> Vec<(Location, Value)> {
+        let mut trusted = Vec::new();
+        for number in 0..built.pins.len() {
+            let Pin { at, stale, .. } = built.pins[number];
+            if !stale && sweeping_store(&self.graph, built, at).is_some() {
+                built.pins[number].rechecked = true;
+                trusted.push((at, self.load_if_needed(at, true)));
+            }
+        }
+        trusted
+    }
+
+    /// Requires that `at` still holds the bits of `before`.
+    pub(super) fn recheck(&mut self, at: Location, before: Value) {
+        let after = self.load_if_needed(at, true);
+        let bits = Kind::Int(at.kind.bits());
+        let [before, after] =
+            [before, after].map(|it| self.graph.unary(Unary::Reinterpret, it, bits));
+        let is_unchanged = self.graph.binary(Binary::Equal, before, after);
+        self.require(is_unchanged);
     }
 
     fn next_fixed(&self, built: &Loop, left_alone: &[Location]) -> Option<Location> {
@@ -69,7 +95,7 @@ impl Lifter<'_> {
     /// carried value, which can then be a prefix sum.
     pub(super) fn forward_stores(&mut self, built: &mut Loop) {
         while let Some((position, load, store)) = self.next_forwarded(built) {
-            let zero = self.graph.constant(crate::nest::Kind::LONG, 0);
+            let zero = self.graph.constant(Kind::LONG, 0);
             let address = self.in_pass(built, load.from.address, zero);
             let first = Location { address, ..load.from };
             let initial = self.load_if_needed(first, true);
@@ -77,7 +103,11 @@ impl Lifter<'_> {
             carried.next = store.value;
             built.body.remove(position);
             built.carried.push(carried);
-            built.pins.extend([first, store.to].map(|at| Pin { at, stale: false }));
+            built.pins.extend([first, store.to].map(|at| Pin {
+                at,
+                stale: false,
+                rechecked: false,
+            }));
             self.rewrite(built, Substitution::from_iter([(load.result, carried.current)]));
         }
     }

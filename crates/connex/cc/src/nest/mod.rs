@@ -112,6 +112,8 @@ pub(crate) struct Pin {
     pub at: Location,
     /// Memory is out of date during the loop, so no load may touch it either.
     pub stale: bool,
+    /// It is loaded again after the loop and must be unchanged, so one store may pass over it.
+    pub rechecked: bool,
 }
 
 impl Refusal {

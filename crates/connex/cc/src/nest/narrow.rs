@@ -11,21 +11,23 @@ use super::scalar::{decode_float, encode_float};
 const EXACT_INTEGERS: Range = Range::new(-(1 << 24), 1 << 24);
 
 impl Graph {
-    /// An equal of `op` that computes in `float`.
+    /// An equal of `op` that computes in a narrower type.
     pub(super) fn narrowed(&mut self, op: Op, kind: Kind) -> Option<Value> {
-        let single = match op {
+        let narrow = match op {
             Op::Binary(op @ (Binary::Less | Binary::Equal), a, b) => {
                 return self.narrowed_comparison(op, a, b);
             }
-            // A `double` has over twice the digits, so rounding to it first changes nothing.
-            Op::Unary(Unary::Convert, result) if kind == Kind::SINGLE => {
+            Op::Unary(Unary::Convert, result) if kind != Kind::DOUBLE => {
                 let Op::Binary(op, a, b) = self.op(result) else { return None };
                 let (a, b) = (self.as_single(a)?, self.as_single(b)?);
-                self.binary(op, a, b)
+                // A `double` has over twice the digits of a `float`, so rounding to it first changes
+                // nothing. Scaling rounds only what no half or integer holds.
+                (kind == Kind::SINGLE || self.only_scales(op, a, b))
+                    .then(|| self.binary(op, a, b))?
             }
-            Op::Unary(op @ (Unary::Negate | Unary::Absolute), a) => {
-                let a = self.as_single(a)?;
-                self.unary(op, a, Kind::SINGLE)
+            Op::Unary(op @ (Unary::Negate | Unary::Absolute), a) if kind.is_float() => {
+                let narrow = Some(self.unwidened(a)).filter(|&narrow| narrow != a)?;
+                self.unary(op, narrow, self.kind(narrow))
             }
             Op::Select(condition, a, b) => {
                 let (a, b) = (self.as_single(a)?, self.as_single(b)?);
@@ -33,7 +35,20 @@ impl Graph {
             }
             _ => return None,
         };
-        Some(self.convert(single, kind))
+        Some(self.convert(narrow, kind))
+    }
+
+    /// Whether it multiplies or divides a `float` by a power of two.
+    fn only_scales(&self, op: Binary, a: Value, b: Value) -> bool {
+        let is_power = |value| {
+            let number = self.known(value).map(|bits| f32::from_bits(bits as u32));
+            number.is_some_and(|it| it.is_normal() && it.to_bits() << 9 == 0)
+        };
+        match op {
+            Binary::Mul => is_power(a) || is_power(b),
+            Binary::Div => is_power(b),
+            _ => false,
+        }
     }
 
     fn narrowed_comparison(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! What each operation computes on the host. Nothing faults: dividing by zero gives 0.
 
 use half::f16;
-use planish_cfront::{FloatType, IntType};
+use planish_cfront::{BinaryOp, FloatType, IntType};
 
 use super::graph::{Binary, Graph, Kind, Op, Unary, Value};
 
@@ -88,27 +88,23 @@ fn truncate(value: f64, to: IntType) -> i64 {
 #[inline(always)]
 fn integer_binary(op: Binary, int: IntType, a: i64, b: i64) -> i64 {
     let less = || if int.signed { a < b } else { (a as u64) < (b as u64) };
-    let count = b as u32 & (u32::from(int.bits) - 1);
-    int.wrap(match op {
-        Binary::Add => a.wrapping_add(b),
-        Binary::Sub => a.wrapping_sub(b),
-        Binary::Mul => a.wrapping_mul(b),
-        Binary::Div | Binary::Rem if b == 0 => 0,
-        Binary::Div if int.signed => a.wrapping_div(b),
-        Binary::Div => (a as u64 / b as u64) as i64,
-        Binary::Rem if int.signed => a.wrapping_rem(b),
-        Binary::Rem => (a as u64 % b as u64) as i64,
-        Binary::And => a & b,
-        Binary::Or => a | b,
-        Binary::Xor => a ^ b,
-        Binary::Shl => a << count,
-        Binary::Shr if int.signed => a >> count,
-        Binary::Shr => (a as u64 >> count) as i64,
-        Binary::Min | Binary::Max if less() == (op == Binary::Min) => a,
-        Binary::Min | Binary::Max => b,
+    let in_c = |op: BinaryOp| op.on_ints(int, a, b).unwrap_or(0);
+    match op {
+        Binary::Add => in_c(BinaryOp::Add),
+        Binary::Sub => in_c(BinaryOp::Sub),
+        Binary::Mul => in_c(BinaryOp::Mul),
+        Binary::Div => in_c(BinaryOp::Div),
+        Binary::Rem => in_c(BinaryOp::Rem),
+        Binary::And => in_c(BinaryOp::And),
+        Binary::Or => in_c(BinaryOp::Or),
+        Binary::Xor => in_c(BinaryOp::Xor),
+        Binary::Shl => in_c(BinaryOp::Shl),
+        Binary::Shr => in_c(BinaryOp::Shr),
+        Binary::Min | Binary::Max if less() == (op == Binary::Min) => int.wrap(a),
+        Binary::Min | Binary::Max => int.wrap(b),
         Binary::Equal => (a == b).into(),
         Binary::Less => less().into(),
-    })
+    }
 }
 
 fn float_binary(op: Binary, format: FloatType, a: i64, b: i64) -> i64 {

@@ -47,7 +47,7 @@ pub struct Outcome {
     pub host_operations: u64,
     /// The nests that the array began and the host had to run again.
     pub fallbacks: u64,
-    /// The lines of inner loops that never ran on the lanes, because their nest failed its entry check.
+    /// The lines of loops that were compiled for the lanes and never ran there.
     pub declined: Vec<usize>,
 }
 
@@ -152,6 +152,9 @@ impl<'p> Runtime<'p, '_> {
         }
         let Some(compiled) = &site.compiled else {
             site.is_given_up = true;
+            if site.precision == Precision::Faithful {
+                self.decline(site.source.statement.id, site.source.statement.span);
+            }
             return Ok(LoopOutcome::Resume);
         };
         let inputs: Vec<i64> = compiled
@@ -191,8 +194,7 @@ impl<'p> Runtime<'p, '_> {
             let innermost = all_loops(&compiled.nest.body)
                 .into_iter()
                 .filter(|it| all_loops(&it.body).is_empty());
-            self.declined
-                .extend(innermost.map(|it| (it.source, self.program.sources.line(it.span))));
+            innermost.for_each(|it| self.decline(it.source, it.span));
             return Ok(LoopOutcome::Resume);
         }
         let values = Values::new(compiled, inputs);
@@ -210,6 +212,10 @@ impl<'p> Runtime<'p, '_> {
         outputs.into_iter().for_each(|(id, value)| interpreter.write(id, value));
         self.record(compiled, &plan, &launches);
         Ok(LoopOutcome::Finished)
+    }
+
+    fn decline(&mut self, id: LoopId, span: c::Span) {
+        self.declined.insert(id, self.program.sources.line(span));
     }
 
     fn record(&mut self, compiled: &CompiledNest, plan: &Plan, launches: &FxHashMap<Value, u64>) {

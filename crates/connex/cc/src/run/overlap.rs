@@ -1,5 +1,7 @@
 //! The dependence test: whether a sum of multiples of bounded integers can land in a window.
 
+use num_integer::gcd;
+
 use crate::nest::Range;
 
 /// How many cases are tried before the answer is "it may".
@@ -50,10 +52,6 @@ fn search(unknowns: &[Unknown], window: Range, cases: &mut usize) -> bool {
         let taken = -value * first.factor;
         *cases == 0 || search(others, window.plus(Range::new(taken, taken)), cases)
     })
-}
-
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 #[cfg(test)]

@@ -103,7 +103,7 @@ fn statistics_text(outcome: &Outcome, config: Config) -> String {
         format!("  line {line}: launches: {count}{}", tile.unwrap_or_default())
     }));
     lines.extend(outcome.declined.iter().map(|line| {
-        format!("  line {line}: turned down at entry: too few passes, or addresses that may overlap or have no fixed stride")
+        format!("  line {line}: turned down: too few passes, addresses that may overlap or have no fixed stride, or halves that round where only the host is exact")
     }));
     lines.join("\n")
 }
