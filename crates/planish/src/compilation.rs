@@ -1,10 +1,9 @@
 //! One filter compiled for the user: approximated, searched with live progress, and described.
 
-use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use planish_base::Diagnostic;
+use planish_base::{Budget, Diagnostic};
 use planish_convolve::{ANALOG_LIMIT, Choice, Compiled, InputRange, Options, Verified};
 use planish_filter::{Dialect, Filter, MacroSet, Mode, Objective, Request, Tap, show_error};
 use planish_scamp_machine::Listing;
@@ -17,9 +16,9 @@ use crate::terminal;
 
 /// The exact filter that stands for `request`, and its error. `rounded` has each weight at its
 /// nearest.
-pub fn chosen(request: &Request, rounded: Filter, threads: NonZeroUsize) -> (Choice, f64) {
+pub fn chosen(request: &Request, rounded: Filter, budget: &Budget) -> (Choice, f64) {
     let choice = match request.may_choose_weights {
-        true => planish_convolve::choose(request, &rounded, threads),
+        true => planish_convolve::choose(request, &rounded, budget),
         false => rounded.into(),
     };
     let error = request.error_of(&choice.filter);
@@ -30,7 +29,9 @@ pub fn chosen(request: &Request, rounded: Filter, threads: NonZeroUsize) -> (Cho
 pub fn approximate(request: &Request, options: &Options) -> Result<(Choice, f64), Diagnostic> {
     let rounded = request.approximate()?;
     rounded.warnings.iter().for_each(terminal::note);
-    Ok(chosen(request, rounded.filter, options.budget.threads))
+    let progress = SearchProgress::start(&options.budget.cancellation);
+    progress.show("choosing weights".into());
+    Ok(chosen(request, rounded.filter, &options.budget))
 }
 
 pub struct Compilation {
@@ -120,6 +121,13 @@ impl Compilation {
         let foreign =
             foreign_warning([header.reads(), header.writes(), header.destroys()].concat());
         let mut warnings = Vec::from_iter(self.saturation_warning().into_iter().chain(foreign));
+        let saturates = |program: &Verified| program.peak > ANALOG_LIMIT;
+        if self.input_range.is_none() && self.compiled.pareto.iter().any(saturates) {
+            let warning = Diagnostic::warning(
+                "some of these programs can leave the analogue range, and their noise leaves that out",
+            );
+            warnings.push(warning.remedy("add --input-range LO..HI to prefer those that cannot"));
+        }
         if options.macros == MacroSet::Bus
             && options.objective != Objective::Cycles
             && !self.weighs_noise()

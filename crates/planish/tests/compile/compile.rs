@@ -81,6 +81,19 @@ fn every_command_chooses_the_same_weights_within_the_error() {
 }
 
 #[test]
+fn no_error_is_spent_where_it_saves_nothing() {
+    let result =
+        Desk::with(&[]).json("compile --kernel 1_0_-1;2_0_-2;1_0_-1 --max-error 1 --work 300");
+    assert_eq!(result["error"], 0.0);
+}
+
+#[test]
+fn a_pareto_list_warns_of_programs_that_can_saturate() {
+    let stderr = Desk::with(&[]).run("compile --kernel 1_2_1 --pareto --work 300").stderr;
+    assert!(stderr.contains("can leave the analogue range"), "{stderr}");
+}
+
+#[test]
 fn too_few_registers_says_how_many_would_do_and_leaves_the_output_alone() {
     let desk = Desk::with(&[("out.txt", "old")]);
     let outcome = desk.run(&format!("compile {BLUR} --registers 2 --work 100 -o out.txt"));

@@ -83,7 +83,7 @@ impl Problem {
             targets,
             cleared: cleared.iter().map(|target| target.register).collect(),
             depth: (filter.depth - spare) as i8,
-            spacing: taps().flat_map(|(tap, _)| [tap.x, tap.y]).fold(0, gcd).max(1),
+            spacing: taps().flat_map(|(tap, _)| [tap.x, tap.y]).fold(0, num_integer::gcd).max(1),
             macros,
             names,
             objective: if macros == MacroSet::Bus { Objective::Cycles } else { Objective::Macros },
@@ -129,8 +129,4 @@ impl Problem {
     pub fn sum_radius(&self) -> i32 {
         if self.macros == MacroSet::Basic { 0 } else { 2 }
     }
-}
-
-fn gcd(a: i32, b: i32) -> i32 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
 }

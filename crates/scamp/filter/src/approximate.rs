@@ -28,10 +28,15 @@ pub fn show_error(error: f64) -> String {
 }
 
 impl Request {
-    /// Rounds at the smallest depth that meets the error, or else at the largest allowed.
+    /// Rounds at the smallest depth that meets the error and leaves a weight, or else at the largest allowed.
     pub fn approximate(&self) -> Result<Approximation, Diagnostic> {
+        let is_zero = self.outputs.iter().all(|(_, real)| real.is_empty());
+        let will_do = |filter: Filter| {
+            self.error_of(&filter) <= self.max_error + ROUNDING_NOISE
+                && (is_zero || filter.outputs.iter().any(|output| !output.kernel.is_empty()))
+        };
         let depth = (0..=self.depth_limit())
-            .find(|&depth| self.error_of(&self.rounded(depth)) <= self.max_error + ROUNDING_NOISE)
+            .find(|&depth| will_do(self.rounded(depth)))
             .unwrap_or(self.max_depth.unwrap_or(FALLBACK_DEPTH).min(limits::DEPTH));
         let filter = self.rounded(depth);
         let error = self.error_of(&filter);
@@ -123,6 +128,11 @@ mod tests {
         let result = approximate("0.3 0.7", Some(8), 0.11);
         assert_eq!((result.filter.depth, weights(&result)), (2, vec![1, 3]));
         assert!((result.error - 0.1).abs() < 1e-9 && result.warnings.is_empty());
+    }
+
+    #[test]
+    fn a_generous_error_still_leaves_a_weight() {
+        assert_eq!(weights(&approximate("0.11 0.11", None, 1.0)), [1, 1]);
     }
 
     #[test]

@@ -1,9 +1,8 @@
 //! `planish check`: the exact checker, for listings that people wrote.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use planish_base::Diagnostic;
+use planish_base::{Budget, Diagnostic, Limit};
 use planish_filter::Filter;
 use planish_scamp_machine::symbolic::Fault;
 use planish_scamp_machine::{CheckFault, Mismatch, Operand, check};
@@ -30,8 +29,11 @@ impl Arguments {
     pub fn run(self, json: bool) -> Result<Verdict, Diagnostic> {
         let request = self.flags.read(self.filter.as_deref())?;
         let approximation = request.approximate()?;
-        let (choice, _) =
-            crate::compilation::chosen(&request, approximation.filter, NonZeroUsize::MIN);
+        let (choice, _) = crate::compilation::chosen(
+            &request,
+            approximation.filter,
+            &Budget::new(Limit::Work(0)),
+        );
         let (filter, mut warnings) = (choice.filter, Warnings::default());
         approximation.warnings.into_iter().for_each(|warning| warnings.give(warning));
         let located = LocatedListing::read(&self.listing, &filter.registers.available)?;

@@ -6,8 +6,7 @@
 
 mod weights;
 
-use std::num::NonZeroUsize;
-
+use planish_base::{Budget, Cancellation};
 use planish_filter::{Filter, MacroSet, Request};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -44,8 +43,9 @@ impl From<Filter> for Choice {
     }
 }
 
-/// `rounded` is the request's weights, each at its nearest.
-pub fn choose(request: &Request, rounded: &Filter, threads: NonZeroUsize) -> Choice {
+/// `rounded` is the request's weights, each at its nearest. Of the budget, only the threads and the
+/// cancellation count.
+pub fn choose(request: &Request, rounded: &Filter, budget: &Budget) -> Choice {
     let mut weights = Weights::new(request, rounded);
     if weights.excess() >= 0.0 || weights.is_empty() {
         return rounded.clone().into();
@@ -59,10 +59,8 @@ pub fn choose(request: &Request, rounded: &Filter, threads: NonZeroUsize) -> Cho
         return weights.filter().into();
     }
     rivals[0].filter = rounded.clone();
-    for_each(&mut rivals[2..], threads, |rival| {
-        rival.filter = weights.clone().annealed(&mut rival.random)
-    });
-    let mut race = Race { threads, entered: Vec::new(), leaders: Vec::new() };
+    let mut race = Race { budget, entered: Vec::new(), leaders: Vec::new() };
+    race.each(&mut rivals[2..], |rival| rival.filter = weights.clone().annealed(&mut rival.random));
     race.run(rivals, HEATS.map(|(count, width)| (scaled(count), width)));
     for generation in 1..=GENERATIONS {
         let parents = race.leaders.iter().take(PARENTS).cycle().zip(0..scaled(CHILD_HEATS[0].0));
@@ -70,25 +68,37 @@ pub fn choose(request: &Request, rounded: &Filter, threads: NonZeroUsize) -> Cho
             Rival::new(parent.filter.clone(), generation << 16 | index)
         };
         let mut children: Vec<_> = parents.map(child).collect();
-        for_each(&mut children, threads, |child| {
+        race.each(&mut children, |child| {
             child.filter = Weights::new(request, &child.filter).varied(&mut child.random)
         });
         race.run(children, CHILD_HEATS.map(|(count, width)| (scaled(count), width)));
     }
     let mut finalists = std::mem::take(&mut race.leaders);
-    race.heat(&mut finalists, (scaled(FINAL.0), FINAL.1));
+    finalists.truncate(scaled(FINAL.0).max(1));
+    finalists.push(Rival::new(rounded.clone(), 0));
+    race.each(&mut finalists, |rival| rival.run(FINAL.1, &budget.cancellation));
+    // Other weights must be shorter than the nearest ones to be worth their error.
+    finalists.sort_by_key(|rival| (rival.length(), rival.filter != *rounded));
     let winner = finalists.swap_remove(0);
     Choice { filter: winner.filter, program: winner.best.map(|best| best.program) }
 }
 
-struct Race {
-    threads: NonZeroUsize,
+struct Race<'a> {
+    budget: &'a Budget,
     entered: Vec<Filter>,
     /// Those that have come through their heats, shortest first.
     leaders: Vec<Rival>,
 }
 
-impl Race {
+impl Race<'_> {
+    fn each(&self, rivals: &mut [Rival], work: impl Fn(&mut Rival) + Sync) {
+        for_each(rivals, self.budget.threads, |rival| {
+            if !self.budget.cancellation.is_cancelled() {
+                work(rival);
+            }
+        });
+    }
+
     /// Runs the rivals that are new through `heats`.
     fn run(&mut self, mut rivals: Vec<Rival>, heats: [(usize, usize); 3]) {
         rivals.retain(|rival| {
@@ -104,7 +114,7 @@ impl Race {
 
     fn heat(&self, rivals: &mut Vec<Rival>, (count, width): (usize, usize)) {
         rivals.truncate(count.max(1));
-        for_each(rivals, self.threads, |rival| rival.run(width));
+        self.each(rivals, |rival| rival.run(width, &self.budget.cancellation));
         rivals.sort_by_key(Rival::length);
     }
 }
@@ -124,10 +134,10 @@ impl Rival {
         self.best.as_ref().map_or(u64::MAX, |best| best.rank.objective)
     }
 
-    fn run(&mut self, width: usize) {
+    fn run(&mut self, width: usize, cancellation: &Cancellation) {
         let problem = Problem::new(&self.filter, MacroSet::All);
         let mut searcher = Searcher::new(&problem, Guide::trained(MacroSet::All), usize::MAX);
-        let mut heat = Heat { problem: &problem, best: self.best.take() };
+        let mut heat = Heat { problem: &problem, cancellation, best: self.best.take() };
         let end = searcher.end();
         searcher.beam(end, Sweep { width, jitter: 0.0, slant: 0.0, seed: 0 }, &mut heat);
         self.best = heat.best;
@@ -136,6 +146,7 @@ impl Rival {
 
 struct Heat<'a> {
     problem: &'a Problem,
+    cancellation: &'a Cancellation,
     best: Option<Candidate>,
 }
 
@@ -143,7 +154,7 @@ impl Observer for Heat<'_> {}
 
 impl Supervisor for Heat<'_> {
     fn may_expand(&mut self) -> bool {
-        true
+        !self.cancellation.is_cancelled()
     }
 
     fn bound(&self) -> f32 {
