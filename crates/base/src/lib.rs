@@ -6,6 +6,7 @@ mod budget;
 mod diagnostic;
 mod files;
 pub mod lexer;
+pub mod npy;
 mod source;
 
 pub use budget::{Budget, Cancellation, Limit, Stopped};

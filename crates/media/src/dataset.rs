@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use npyz::{NpyHeader, Order};
+use npyz::Order;
+use planish_base::npy::is_npy;
 use planish_base::{Diagnostic, read_bytes};
 
-use crate::npy::{Element, MOST_HEADER_BYTES};
+use crate::npy::{Element, read_header};
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,9 +45,8 @@ pub fn is_idx(path: &Path) -> bool {
 impl Header {
     /// Leaves `bytes` at the first value.
     fn read(bytes: &mut &[u8]) -> Result<Self, String> {
-        if bytes.starts_with(NPY_MAGIC) {
-            let header = NpyHeader::from_reader(std::io::Read::take(bytes, MOST_HEADER_BYTES));
-            let header = header.map_err(|cause| cause.to_string())?;
+        if is_npy(bytes) {
+            let header = read_header(bytes)?;
             return Ok(Self {
                 shape: header.shape().iter().map(|side| *side as usize).collect(),
                 element: Element::of(&header)?,
@@ -131,11 +130,36 @@ mod tests {
 
     const IDX: &[u8] = b"\0\0\x08\x02\0\0\0\x02\0\0\0\x03\x01\x02\x03\x04\x05\xff";
 
+    fn npy(header: &[u8]) -> Vec<u8> {
+        [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header].concat()
+    }
+
+    #[test]
+    fn every_reader_refuses_a_header_that_would_hang_or_overflow_the_parser() {
+        let shaped = |shape: &str| {
+            npy(format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}").as_bytes())
+        };
+        let file = tempfile::Builder::new().suffix(".npy").tempfile().unwrap();
+        for (bytes, cause) in [
+            (shaped(&"[".repeat(100)), "plain numbers"),
+            (shaped("(4294967296, 4294967296, 2)"), "too large"),
+            (shaped("(0xffffffffff, 0xffffffffff)"), "too large"),
+            (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".into(), "too long"),
+        ] {
+            std::fs::write(&file, bytes).unwrap();
+            let faults = [
+                Dataset::read(file.path()).err(),
+                crate::read_integers(file.path(), (2, 2)).err(),
+                crate::npy::StackReader::open(file.path(), false).err(),
+            ];
+            assert!(faults.into_iter().all(|fault| fault.unwrap().message().contains(cause)));
+        }
+    }
+
     #[test]
     fn idx_and_npy_by_columns_give_the_same_array() {
         let header = b"{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }\n";
-        let npy = [NPY_MAGIC, &[1, 0, header.len() as u8, 0], header, b"\x01\x04\x02\x05\x03\xff"]
-            .concat();
+        let npy = [npy(header), b"\x01\x04\x02\x05\x03\xff".into()].concat();
         let values = vec![1.0, 2.0, 3.0, 4.0, 5.0, 255.0];
         let expected = Dataset { shape: vec![2, 3], values, is_real: false };
         assert_eq!(

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use npyz::{AutoSerialize, Deserialize, NpyFile, Order, WriteOptions, WriterBuilder};
+use planish_base::npy::MOST_HEADER_BYTES;
 use planish_base::{Diagnostic, read_bytes, write_atomically};
 
-/// Room for the header, and for the widest element.
-const MOST_HEADER_BYTES: usize = 4096;
+use crate::npy::read_header;
+
 const MOST_ELEMENT_BYTES: usize = 8;
 
 /// An array of `size`, as width and height, north row first. Floats must be whole.
@@ -19,10 +20,8 @@ pub fn read_integers(
             .in_file(path.display())
             .remedy(format!("save whole numbers with numpy.save, shaped ({height}, {width})"))
     };
-    let mut header =
-        std::fs::File::open(path).map(|file| std::io::Read::take(file, MOST_HEADER_BYTES as u64));
-    let header = header.as_mut().map_err(|cause| fault(cause.to_string()))?;
-    let header = npyz::NpyHeader::from_reader(header).map_err(|cause| fault(cause.to_string()))?;
+    let file = std::fs::File::open(path).map_err(|cause| fault(cause.to_string()))?;
+    let header = read_header(&mut std::io::BufReader::new(file)).map_err(fault)?;
     if header.shape() != [height as u64, width as u64] {
         return Err(fault(format!("its shape is {:?}", header.shape())));
     }

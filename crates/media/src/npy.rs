@@ -1,10 +1,11 @@
 //! `.npy` files of one picture or a stack, read and written a frame at a time.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use npyz::{DType, NpyHeader, Order};
+use planish_base::npy::{MOST_HEADER_BYTES, check_header};
 use planish_base::{Diagnostic, unwritable};
 use tempfile::NamedTempFile;
 
@@ -13,10 +14,15 @@ use crate::{MOST_PIXELS_A_SIDE, Picture};
 
 /// NumPy pads a header to a multiple of 64 bytes, and three sizes always fit in this many.
 const HEADER_BYTES: usize = 128;
-pub(crate) const MOST_HEADER_BYTES: u64 = 4096;
 
 pub fn is_npy(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// Leaves `file` at the first value. Its buffer must hold [`MOST_HEADER_BYTES`].
+pub(crate) fn read_header(file: &mut impl BufRead) -> Result<NpyHeader, String> {
+    check_header(file.fill_buf().map_err(|cause| cause.to_string())?)?;
+    NpyHeader::from_reader(file.take(MOST_HEADER_BYTES as u64)).map_err(|cause| cause.to_string())
 }
 
 /// Turns the little-endian bytes of one element into its value.
@@ -88,8 +94,7 @@ impl StackReader {
     /// With `takes_levels`, unsigned bytes are grey levels.
     pub(crate) fn open(path: &Path, takes_levels: bool) -> Result<Self, Diagnostic> {
         let mut file = BufReader::new(File::open(path).map_err(|cause| unreadable(path, cause))?);
-        let header = NpyHeader::from_reader((&mut file).take(MOST_HEADER_BYTES))
-            .map_err(|cause| unreadable(path, cause))?;
+        let header = read_header(&mut file).map_err(|cause| unreadable(path, cause))?;
         let mut element = Element::of(&header).map_err(|cause| unreadable(path, cause))?;
         if element.is_unsigned && element.bytes == 1 && takes_levels {
             element.decode = |bytes| f32::from(bytes[0]) - MIDDLE_LEVEL;

@@ -74,7 +74,7 @@ impl Request {
 
     /// As [`Self::read`], for the content of the file called `file`.
     pub fn from_bytes(file: &str, bytes: &[u8], overrides: &Overrides) -> Result<Self, Diagnostic> {
-        if matrix::is_npy(bytes) {
+        if planish_base::npy::is_npy(bytes) {
             let draft = matrix::read_npy(bytes).map_err(|fault| fault.in_file(file))?;
             return draft.finish(&Source::new(file, ""), overrides);
         }

@@ -14,8 +14,6 @@ use planish_base::{Diagnostic, Source, Span};
 use crate::request::{Draft, Weight, check_size};
 use crate::{Tap, limits};
 
-pub(crate) use self::npy::is_npy;
-
 /// Numbers with their last axis running fastest.
 #[derive(Debug, Default)]
 struct Array {

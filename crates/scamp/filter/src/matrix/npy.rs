@@ -3,18 +3,12 @@
 use npyz::half::f16;
 use npyz::{DType, NpyFile, Order, TypeChar};
 use planish_base::Diagnostic;
+use planish_base::npy::check_header;
 
 use super::{Array, axes};
 
-/// The longest header that is parsed. NumPy's own for a plain array take 128 bytes.
-const HEADER_BYTES: usize = 512;
-
-pub fn is_npy(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x93NUMPY")
-}
-
 pub fn read(bytes: &[u8]) -> Result<Array, Diagnostic> {
-    check_header(bytes)?;
+    check_header(bytes).map_err(damaged)?;
     let file = NpyFile::new(bytes).map_err(damaged)?;
     let shape: Vec<usize> = file.shape().iter().map(|&length| length as usize).collect();
     axes(&shape)?;
@@ -36,22 +30,6 @@ pub fn read(bytes: &[u8]) -> Result<Array, Diagnostic> {
         values.push((value, None));
     }
     Ok(Array { shape, values })
-}
-
-/// Keeps from the library a header that is too long, too nested or too large in its sizes.
-fn check_header(bytes: &[u8]) -> Result<(), Diagnostic> {
-    let (start, length) = match bytes.get(6..12) {
-        Some(&[1, _, low, high, ..]) => (10, usize::from(u16::from_le_bytes([low, high]))),
-        Some(&[_, _, a, b, c, d]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => return Err(damaged("it is cut short")),
-    };
-    let header = bytes[start..].get(..length).ok_or_else(|| damaged("it is cut short"))?;
-    let brackets = header.iter().filter(|byte| b"([{".contains(byte)).count();
-    let digits = header.iter().filter(|byte| byte.is_ascii_digit()).count();
-    if length > HEADER_BYTES || brackets > 2 || digits > 18 {
-        return Err(damaged("it is not a small array of plain numbers"));
-    }
-    Ok(())
 }
 
 fn coordinates(mut index: usize, shape: &[usize]) -> Vec<usize> {
