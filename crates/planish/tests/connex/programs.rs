@@ -131,6 +131,27 @@ fn a_product_whose_strip_does_not_fit_the_store_is_tiled() {
 }
 
 #[test]
+fn slides_in_a_nearly_full_store_keep_the_other_rows_of_their_statement() {
+    let folder = TempDir::new().unwrap();
+    let file = program(
+        &folder,
+        "short a[120], b[120], c[120], d[120], out[100];",
+        "for (int i = 0; i < 120; i++) a[i] = i * i, b[i] = 7 * i, c[i] = i ^ 77, d[i] = i * i * i;
+         for (int j = 0; j < 100; j++) {
+           short sum = 0;
+           for (int k = 0; k < 6; k++) sum = sum * 3 + (a[j + 2 * k] ^ b[j + k] ^ c[j + k] ^ d[j + k]);
+           out[j] = sum;
+         }
+         for (int j = 0; j < 100; j++) printf(\"%d\\n\", out[j]);",
+    );
+    let expected = native_output(&file, &[]);
+    for rows in ["5", "6", "7"] {
+        let statistics = run_expecting(&expected, &file, &["--lanes", "512", "--memory", rows]);
+        assert_eq!(statistics["loops_vectorised"], 2, "{statistics}");
+    }
+}
+
+#[test]
 fn a_row_may_be_stored_over_an_element_that_it_reads_if_that_stays_the_same() {
     let folder = TempDir::new().unwrap();
     for (diagonal, is_unchanged) in [(0, true), (-1, false)] {

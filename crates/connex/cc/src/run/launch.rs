@@ -158,6 +158,7 @@ impl<'l, 'a> Launch<'l, 'a> {
     fn block(&mut self, id: BlockId) -> Attempt<()> {
         let (block, duties) = (&self.code.kernel.blocks[id.0], &self.code.duties.blocks[id.0]);
         duties.actions.iter().try_for_each(|action| self.act(action))?;
+        self.rows.begin_block();
         duties.accesses.iter().try_for_each(|&access| self.place(access))?;
         for parameter in block.parameters() {
             self.bound[parameter.0] = self.parameter(self.code.duties.sources[parameter.0])?;

@@ -32,6 +32,8 @@ pub(super) struct Rows<'a> {
     capacity: usize,
     slots: Vec<Slot>,
     recency: Recency,
+    /// The slots found for the block that is being placed, which must stay until it has run.
+    held: Vec<usize>,
     resident: FxHashMap<Key, usize>,
     /// How many rows each object has here, which spares most searches for overlaps.
     census: FxHashMap<u32, usize>,
@@ -41,7 +43,7 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(link: Link<'a>, journal: Journal<'a>, rows: std::ops::Range<usize>) -> Self {
-        let (slots, resident, census, dirty, dirty_objects) = Default::default();
+        let (slots, held, resident, census, dirty, dirty_objects) = Default::default();
         let (first, capacity, recency) = (rows.start, rows.len(), Recency::new());
         Self {
             link,
@@ -50,6 +52,7 @@ impl<'a> Rows<'a> {
             capacity,
             slots,
             recency,
+            held,
             resident,
             census,
             dirty,
@@ -62,10 +65,16 @@ impl<'a> Rows<'a> {
         (self.first + slot) as u16
     }
 
+    /// Lets the rows of the block before be replaced.
+    pub fn begin_block(&mut self) {
+        self.held.clear();
+    }
+
     /// The slot for `key`, which holds its data if it `is_read`.
     pub fn find(&mut self, key: Key, is_read: bool) -> Attempt<usize> {
         if let Some(&slot) = self.resident.get(&key) {
             self.recency.touch(slot);
+            self.held.push(slot);
             return Ok(slot);
         }
         self.settle(key)?;
@@ -173,6 +182,11 @@ impl<'a> Rows<'a> {
             self.slots.push(Slot::default());
             self.slots.len() - 1
         } else {
+            // The sources of slides may be newer than a held slot. A kernel is only launched
+            // where it leaves a slot to spare.
+            while self.held.contains(&self.recency.oldest()) {
+                self.recency.touch(self.recency.oldest());
+            }
             self.recency.oldest()
         };
         if self.slots[slot].is_dirty {
@@ -183,6 +197,7 @@ impl<'a> Rows<'a> {
         self.forget(slot);
         self.slots[slot] = Slot { key, is_dirty: false, batch: self.link.queues.batch() };
         self.recency.touch(slot);
+        self.held.push(slot);
         if let Some(key) = key {
             self.resident.insert(key, slot);
             *self.census.entry(key.object()).or_default() += 1;
