@@ -14,6 +14,8 @@ import nests
 
 # Small local stores make rows leave and come back, and loops run in tiles.
 ARRAYS = [(32, 1), (32, 2), (32, 64), (64, 4), (128, 256), (128, 8), (1024, 2048)]
+# In these, a kernel often has no row to spare.
+ARRAYS += [(256, 3), (256, 5), (128, 3), (128, 5)]
 
 
 # gcc takes longer to start than to compile one program, so it gets this many at once.
