@@ -22,7 +22,7 @@ pub fn check_header(bytes: &[u8]) -> Result<(), &'static str> {
         Some(&[_, _, a, b, c, d]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
         _ => return Err(CUT),
     };
-    if length > MOST_HEADER_BYTES - start {
+    if length > MOST_HEADER_BYTES - start && bytes.len() >= MOST_HEADER_BYTES {
         return Err("its header is too long for an array of plain numbers");
     }
     let header = bytes[start..].get(..length).ok_or(CUT)?;

@@ -144,7 +144,8 @@ mod tests {
             (shaped(&"[".repeat(100)), "plain numbers"),
             (shaped("(4294967296, 4294967296, 2)"), "too large"),
             (shaped("(0xffffffffff, 0xffffffffff)"), "too large"),
-            (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".into(), "too long"),
+            (b"\x93NUMPY\x02\0\xff\xff\xff\xff{".into(), "cut short"),
+            (shaped(&" ".repeat(600)), "too long"),
         ] {
             std::fs::write(&file, bytes).unwrap();
             let faults = [
